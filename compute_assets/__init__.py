@@ -7,22 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from compute_assets.reporting.answers import gpus, rank, shares, zones
-    from compute_assets.reporting.api import chips, fit, roofline
-    from compute_assets.reporting.capacity import capacity
-    from compute_assets.reporting.prices import prices
-    from compute_assets.reporting.trend import trend
+    from compute_assets.answers.capacity import capacity
+    from compute_assets.answers.functions import gpus, rank, shares, zones
+    from compute_assets.answers.planner import chips, fit, roofline
+    from compute_assets.answers.prices import prices
+    from compute_assets.answers.trend import trend
     from compute_assets.store.connection import connect
 
 __all__ = ["capacity", "chips", "connect", "fit", "gpus", "prices", "rank", "roofline", "shares", "trend", "zones"]
 
 _MODULES = {
-    "capacity": "reporting.capacity",
+    "capacity": "answers.capacity",
     "connect": "store.connection",
-    "prices": "reporting.prices",
-    "trend": "reporting.trend",
-    **dict.fromkeys(("chips", "fit", "roofline"), "reporting.api"),
-    **dict.fromkeys(("gpus", "rank", "shares", "zones"), "reporting.answers"),
+    "prices": "answers.prices",
+    "trend": "answers.trend",
+    **dict.fromkeys(("chips", "fit", "roofline"), "answers.planner"),
+    **dict.fromkeys(("gpus", "rank", "shares", "zones"), "answers.functions"),
 }
 
 

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from compute_assets.answers import estimate_text
+from compute_assets.answers.estimate_text import rounded, share
+from compute_assets.answers.estimates import NONE_KNOWN
+from compute_assets.answers.profile_text import Fact, Profile
 from compute_assets.cli.notes import fitted, print_caption
 from compute_assets.cli.output import Format, print_table
-from compute_assets.queries import context, estimate_text
-from compute_assets.queries.estimate_text import rounded, share
-from compute_assets.queries.estimates import NONE_KNOWN
-from compute_assets.queries.profile_text import Fact, Profile
-from compute_assets.queries.selection import Selection
+from compute_assets.marts import context
+from compute_assets.marts.selection import Selection
 from compute_assets.text import plural
 
 

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import polars as pl
 
+from compute_assets.answers.compare import CAUSES
 from compute_assets.cli.notes import print_caption
 from compute_assets.cli.output import Format, print_rows, print_table
-from compute_assets.queries import unknowns
-from compute_assets.queries.compare import CAUSES
-from compute_assets.queries.selection import Selection
+from compute_assets.marts import unknowns
+from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span, percent, plural
 from compute_assets.vocabulary import TIERS
 

@@ -7,16 +7,16 @@ from compute_assets.cli.output import Format, line_width, note
 from compute_assets.text import printable
 
 if TYPE_CHECKING:
-    from compute_assets.queries.selection import Selection
+    from compute_assets.marts.selection import Selection
 
 
 def print_notes(selection: "Selection", *details: str, verbose: bool = False, quiet: bool = False) -> None:
     """Say which snapshot was read, who was observed and who was not. `details` are the command's own, for --verbose."""
-    from compute_assets.queries.snapshots import full_notes, short_notes
+    from compute_assets.answers.notes import full_notes, short_notes
 
     if verbose and not quiet:
-        from compute_assets.queries.regional import regional_chips
-        from compute_assets.reporting.regional import credit_lines
+        from compute_assets.answers.regional_credits import credit_lines
+        from compute_assets.marts.regional import regional_chips
 
         note(*full_notes(selection), *credit_lines(regional_chips(selection)), *details)
     elif not quiet:

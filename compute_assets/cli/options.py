@@ -83,8 +83,8 @@ QuietOption = Annotated[bool, typer.Option("--quiet", "-q", is_eager=True, help=
 def note_series(context: typer.Context, names: list[str] | None) -> list[str] | None:
     """The callback of every option that names chips. --quiet is eager, so it has been read by now."""
     if names and not context.params.get("quiet"):
+        from compute_assets.answers.functions import series_notes
         from compute_assets.cli.notes import fitted
-        from compute_assets.reporting.answers import series_notes
 
         for line in series_notes(list(names)):
             note(fitted(line))

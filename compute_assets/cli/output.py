@@ -62,7 +62,7 @@ def _as_csv(rows: "pl.DataFrame") -> str:
     """Unlike an export, a command prints the empty string as an empty cell, and floats as Python writes them."""
     import polars as pl
 
-    from compute_assets.reporting.files import csv_text
+    from compute_assets.files import csv_text
 
     rows = rows.with_columns(c.cast(pl.List(pl.String)).list.join(", ") for c in rows if c.dtype == pl.List)
     # Categorical, since a minus sign in a String column would be taken for the start of a formula.

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from compute_assets.answers.price_rows import money
+from compute_assets.answers.price_trend import LINE
 from compute_assets.cli.notes import fitted, print_caption
 from compute_assets.cli.output import Format, print_table
-from compute_assets.queries.price_trend import LINE
-from compute_assets.queries.prices import money
 from compute_assets.text import percent, plural
 from compute_assets.vocabulary import HOST_EXTRA, NOT_ON_DEMAND
 
 if TYPE_CHECKING:
-    from compute_assets.reporting.prices import Found, Question
+    from compute_assets.answers.prices import Found, Question
 
 _MOST_ROWS = 20
 _CAVEATS = {NOT_ON_DEMAND: "the machine is not sold on demand", HOST_EXTRA: "the host costs extra"}

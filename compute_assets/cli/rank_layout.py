@@ -2,13 +2,13 @@
 
 import polars as pl
 
+from compute_assets.answers.estimate_text import years
+from compute_assets.answers.estimates import NONE_KNOWN
+from compute_assets.answers.rank import EITHER, LOWER, MEASURES, NO_FIGURE, RANKED, UNPLACED, UPPER, Measure
 from compute_assets.cli import layouts
 from compute_assets.cli.notes import print_caption
 from compute_assets.cli.output import Format, print_table
-from compute_assets.queries.estimate_text import years
-from compute_assets.queries.estimates import NONE_KNOWN
-from compute_assets.queries.rank import EITHER, LOWER, MEASURES, NO_FIGURE, RANKED, UNPLACED, UPPER, Measure
-from compute_assets.queries.selection import Selection
+from compute_assets.marts.selection import Selection
 from compute_assets.vocabulary import NOT_OBSERVED
 
 _MARKS = {LOWER: ">=", UPPER: "<=", EITHER: "~"}

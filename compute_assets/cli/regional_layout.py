@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from compute_assets.answers.regional_credits import HEADING, NOT_COUNTED, credit_lines
 from compute_assets.cli.notes import fitted, print_caption
 from compute_assets.cli.output import Format, print_table
-from compute_assets.queries.regional import offers
-from compute_assets.reporting.regional import HEADING, NOT_COUNTED, credit_lines
+from compute_assets.marts.regional import offers
 
 
 def print_after_zones(chips: pl.DataFrame, form: Format, *, quiet: bool = False) -> None:

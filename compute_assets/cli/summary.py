@@ -16,10 +16,10 @@ _COVERAGE_CHECKS = ("observed", "all_observed")
 
 
 def report_run(store: Backend, day: date, warnings: Mapping[str, str], *, reasons: bool = True) -> None:
-    from compute_assets.queries.regional import regional_chips
-    from compute_assets.queries.selection import Selection
-    from compute_assets.queries.snapshots import LIMITS, coverage_notes
-    from compute_assets.reporting.regional import credit_lines
+    from compute_assets.answers.notes import LIMITS, coverage_notes
+    from compute_assets.answers.regional_credits import credit_lines
+    from compute_assets.marts.regional import regional_chips
+    from compute_assets.marts.selection import Selection
     from compute_assets.store.connection import connect_to
 
     with connect_to(store) as con:

@@ -11,9 +11,9 @@ from compute_assets import clock
 from compute_assets.defs.jobs import BACKFILL_TAG, scheduled_by_default
 from compute_assets.defs.steps import ERROR_KIND
 from compute_assets.errors import ComputeAssetsError, NoSnapshotError
+from compute_assets.marts import alerts
+from compute_assets.marts.alerts import Alert
 from compute_assets.pipeline.day import NotCoveredError
-from compute_assets.queries import alerts
-from compute_assets.queries.alerts import Alert
 from compute_assets.settings import PREFIX, Settings
 from compute_assets.store.connection import connect
 

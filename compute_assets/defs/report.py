@@ -29,7 +29,7 @@ def report(
     context: dg.AssetExecutionContext, compute_assets_store: dg.ResourceParam[Backend]
 ) -> dg.MaterializeResult[None]:
     """The latest snapshot as one web page: map, tiers, chips, trend, changes and country profiles."""
-    from compute_assets.reporting.web.report import latest_page
+    from compute_assets.site.report import latest_page
 
     with reported(context.log):
         with connect_to(compute_assets_store) as con:

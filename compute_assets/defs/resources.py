@@ -9,6 +9,7 @@ import duckdb
 from dagster_duckdb import DuckDBResource
 from pydantic import Field
 
+from compute_assets.marts.update import Marts
 from compute_assets.reference.seeds import Seeds, load_seeds
 from compute_assets.schemas import SCHEMAS
 from compute_assets.settings import Settings
@@ -16,7 +17,6 @@ from compute_assets.store import blobs
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import DUCKDB_CONFIG
 from compute_assets.store.core import open_for_writing
-from compute_assets.store.marts import Marts
 
 STORE, SEEDS = "compute_assets_store", "compute_assets_seeds"
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from compute_assets.marts.file import country_groups
 from compute_assets.store import blobs, manifests
 from compute_assets.store.backend import Backend
 from compute_assets.store.core import DamagedFileError
 from compute_assets.store.manifests import Manifest
-from compute_assets.store.marts_file import country_groups
 from compute_assets.transforms.identity import figures_hash, snapshot_id, table_hash
 
 Tables = Mapping[str, pl.DataFrame]

@@ -2,11 +2,11 @@
 
 import polars as pl
 
+from compute_assets.marts.regional import offers
 from compute_assets.planning.offerings import Offerings
 from compute_assets.planning.result import Result, note_on
 from compute_assets.planning.series import with_series_names
 from compute_assets.planning.specifications import Lineup
-from compute_assets.queries.regional import offers
 from compute_assets.schemas.accelerators import CHIP_KEY
 
 PRESENCE = ("zone_count", "country_count", "countries", "snapshot_date")

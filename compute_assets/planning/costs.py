@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from compute_assets.answers.price_rows import Rates, priced_offerings
+from compute_assets.marts import context
+from compute_assets.marts.selection import Selection
 from compute_assets.planning.memory import NETWORK
-from compute_assets.queries import context
-from compute_assets.queries.prices import Rates, priced_offerings
-from compute_assets.queries.selection import Selection
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.context import CARBON, REGIONS
 from compute_assets.schemas.prices import InstancePrices

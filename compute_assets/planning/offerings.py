@@ -5,12 +5,12 @@ from datetime import date
 
 import polars as pl
 
+from compute_assets.answers.notes import full_notes, short_notes
+from compute_assets.marts.regional import regional_chips
+from compute_assets.marts.selection import Selection
+from compute_assets.marts.unknowns import gaps as unobserved
+from compute_assets.marts.unknowns import may_be_unseen, with_dates
 from compute_assets.planning.specifications import Lineup
-from compute_assets.queries.regional import regional_chips
-from compute_assets.queries.selection import Selection
-from compute_assets.queries.snapshots import full_notes, short_notes
-from compute_assets.queries.unknowns import gaps as unobserved
-from compute_assets.queries.unknowns import may_be_unseen, with_dates
 from compute_assets.schemas.accelerators import CHIP_KEY
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.regional import RegionAccelerators

@@ -1,4 +1,4 @@
-"""What is computed from many days when it is read: the trend and the two history views. The SQL is in store/sql/."""
+"""What is computed from many days when it is read: the trend and the two history views. The SQL is in marts/sql/."""
 
 from datetime import date
 from typing import Any

@@ -36,7 +36,7 @@ def connect(store: str | Path | None = None, *, snapshot: str | None = None) -> 
     if snapshot is None:
         return connect_to(opened)
     # Only such a connection has `internal.country_groups`, and its own row in `internal.snapshots`.
-    from compute_assets.store.snapshots import connect_to_snapshot
+    from compute_assets.marts.snapshots import connect_to_snapshot
 
     return connect_to_snapshot(opened, snapshot)
 

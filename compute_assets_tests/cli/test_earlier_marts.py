@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from compute_assets.errors import NoSnapshotError
-from compute_assets.queries.selection import select
+from compute_assets.marts.selection import select
 from compute_assets.schemas import SCHEMAS
 from compute_assets.schemas.base import Dated
 from compute_assets_tests.support.marts import unpack_format_1

@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 import compute_assets
+from compute_assets.answers.prices import _doubts
 from compute_assets.catalogue import Offering, Price, Region
 from compute_assets.clock import parse_day
 from compute_assets.pipeline import price_checks
 from compute_assets.pipeline.day import check_table, make_day
-from compute_assets.reporting.prices import _doubts
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import Writer, catalogue, norway, publish
 

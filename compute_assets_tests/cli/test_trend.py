@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import compute_assets
+from compute_assets.answers.trends import Trends
 from compute_assets.errors import InputError
-from compute_assets.queries.selection import select
-from compute_assets.queries.trends import Trends
+from compute_assets.marts.selection import select
 from compute_assets_tests.support.analyst_world import FIRST, LAST, SECOND, analyst_store  # noqa: F401
 from compute_assets_tests.support.marts import override
 from compute_assets_tests.support.mirror import real_mirror

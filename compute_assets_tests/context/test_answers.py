@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import compute_assets
-from compute_assets.queries.context import grid_figures
+from compute_assets.marts.context import grid_figures
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.context import CountryCapacity
 from compute_assets_tests.support.context import CLUSTERS, publish_context

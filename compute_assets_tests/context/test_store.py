@@ -7,8 +7,8 @@ import duckdb
 import pytest
 
 from compute_assets import clock, connect
+from compute_assets.marts import alerts
 from compute_assets.pipeline import context
-from compute_assets.queries import alerts
 from compute_assets.schemas.context import CONTEXT
 from compute_assets.store.context import manifest_keys
 from compute_assets_tests.support import s3

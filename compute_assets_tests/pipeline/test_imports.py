@@ -5,11 +5,12 @@ from datetime import date, timedelta
 import pytest
 
 from compute_assets.errors import InputError
+from compute_assets.marts import snapshots
 from compute_assets.pipeline import imports
 from compute_assets.pipeline.publish import withdraw_if_emptied
 from compute_assets.pipeline.pull import record
 from compute_assets.pipeline.verify import Verifier
-from compute_assets.store import pulls, snapshots
+from compute_assets.store import pulls
 from compute_assets.tabular.choices import Choices
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import Writer, catalogue, publish

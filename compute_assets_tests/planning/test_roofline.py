@@ -4,8 +4,8 @@ import xml.etree.ElementTree as ET
 import pytest
 
 import compute_assets
-from compute_assets.planning.chart import roofline_figure
-from compute_assets.planning.ridge_chart import ridge_figure
+from compute_assets.charts.ridge import ridge_figure
+from compute_assets.charts.roofline import roofline_figure
 
 
 def one(chip, **job):

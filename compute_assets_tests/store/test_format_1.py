@@ -13,9 +13,9 @@ import polars as pl
 import pytest
 
 from compute_assets import connect
+from compute_assets.marts.days import days_without
 from compute_assets.pipeline.day import make_day
 from compute_assets.pipeline.publish import publish as publish_day
-from compute_assets.queries.marts import days_without
 from compute_assets.schemas.seeds import SEEDS
 from compute_assets_tests.support.fixtures import seeds_of_format_1
 from compute_assets_tests.support.marts import everything, override, query, tiers, unpack_format_1

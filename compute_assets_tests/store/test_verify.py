@@ -9,9 +9,9 @@ import pytest
 
 from compute_assets import connect
 from compute_assets.catalogue import RawFile
+from compute_assets.marts.days import days_without
 from compute_assets.pipeline import verify
 from compute_assets.pipeline.pull import new_pull
-from compute_assets.queries.marts import days_without
 from compute_assets.store import blobs, pulls
 from compute_assets_tests.support.marts import cut_short, everything, query, tiers
 from compute_assets_tests.support.synthetic import Writer, catalogue, change_a_transform, publish

@@ -3,7 +3,7 @@
 import subprocess
 
 from compute_assets import connect
-from compute_assets.queries.marts import held_columns
+from compute_assets.marts.days import held_columns
 from compute_assets.schemas import SCHEMAS
 from compute_assets_tests.support.shared import ROOT
 

@@ -42,8 +42,8 @@ def chips(
     quiet: QuietOption = False,
 ) -> None:
     """List chips, their specifications, and how many zones and countries offer each."""
+    from compute_assets.answers.planner import Planner
     from compute_assets.cli import chip_layouts as layouts
-    from compute_assets.reporting.api import Planner
 
     result = Planner(country, group, provider, day, method_only, last_known, max_age).chips(name)
     if name and result.rows.height <= MOST_SIDE_BY_SIDE and form is Format.TABLE:

@@ -40,10 +40,10 @@ def compare(
     quiet: QuietOption = False,
 ) -> None:
     """Show what changed between two days, and why."""
+    from compute_assets.answers.compare import LIKE_FOR_LIKE, Comparison
+    from compute_assets.answers.notes import LIMITS, comparison_notes, coverage_notes
     from compute_assets.cli import layouts
-    from compute_assets.queries.compare import LIKE_FOR_LIKE, Comparison
-    from compute_assets.queries.selection import resolve_day, select
-    from compute_assets.queries.snapshots import LIMITS, comparison_notes, coverage_notes
+    from compute_assets.marts.selection import resolve_day, select
 
     check_day(before)
     check_day(after)

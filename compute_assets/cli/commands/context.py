@@ -19,7 +19,7 @@ def context() -> None:
     """Pull and publish estimates of GPU clusters, energy and population."""
     output.note("Pulling the context ...")
     from compute_assets.launch.launcher import Launcher
-    from compute_assets.queries.context import credit_lines, sizes
+    from compute_assets.marts.context import credit_lines, sizes
     from compute_assets.store.connection import connect_to
     from compute_assets.text import plural
 
@@ -43,8 +43,8 @@ def capacity(
     quiet: QuietOption = False,
 ) -> None:
     """Show each country's known GPU clusters, by Epoch AI's estimates."""
+    from compute_assets.answers.capacity import capacity_answer
     from compute_assets.cli.estimate_layouts import print_capacity
-    from compute_assets.reporting.capacity import capacity_answer
 
     rows, (caveat, credit) = capacity_answer(country or [], group or [], day)
     if form is Format.TABLE:

@@ -46,9 +46,10 @@ def country(
     quiet: QuietOption = False,
 ) -> None:
     """Show the profile of a country or a group, with its zones, chips and trend."""
+    from compute_assets.answers import estimate_text, profile_text
     from compute_assets.cli.profile_sections import SECTIONS, Subject, print_profile
-    from compute_assets.queries import context, estimate_text, profile_text
-    from compute_assets.queries.selection import select
+    from compute_assets.marts import context
+    from compute_assets.marts.selection import select
     from compute_assets.reference.countries import is_group
     from compute_assets.settings import Settings
 

@@ -26,9 +26,9 @@ def export(
     ] = False,
 ) -> None:
     """Write the marts to files, with a datapackage.json."""
-    from compute_assets.queries.marts import open_marts
-    from compute_assets.queries.snapshots import LIMITS
-    from compute_assets.reporting import export as exports
+    from compute_assets.answers.notes import LIMITS
+    from compute_assets.export import export as exports
+    from compute_assets.marts.days import open_marts
 
     with open_marts(None, snapshot, start, end) as con:
         done = exports.export(con, form, out, start, end, instances=instances, by_id=snapshot is not None)

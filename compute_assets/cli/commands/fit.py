@@ -71,11 +71,11 @@ def fit(
     quiet: QuietOption = False,
 ) -> None:
     """Show how many chips a model needs, in which zones it fits, and what it costs there."""
+    from compute_assets.answers.planner import Planner
     from compute_assets.cli.chip_layouts import print_result
     from compute_assets.cli.fit_layout import fit_layout
     from compute_assets.planning.memory import Job
     from compute_assets.planning.picks import Choices
-    from compute_assets.reporting.api import Planner
 
     choices = Choices.parse(by, every_tier, chip, all_offerings, sort, provisioning, max_price, rate)
     job = Job.parse(params, task, precision, allowance, model, context, concurrency, kv_precision)

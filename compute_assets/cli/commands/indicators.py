@@ -46,9 +46,9 @@ def shares(
     quiet: QuietOption = False,
 ) -> None:
     """Show the share of each country's zones in each tier."""
+    from compute_assets.answers import indicators
     from compute_assets.cli.layouts import print_shares
-    from compute_assets.queries import indicators
-    from compute_assets.queries.selection import select
+    from compute_assets.marts.selection import select
 
     with select(
         day,
@@ -81,9 +81,9 @@ def gpus(
     quiet: QuietOption = False,
 ) -> None:
     """Show how many zones offer each accelerator, or when it first came."""
+    from compute_assets.answers.functions import gpus_answer
     from compute_assets.cli import layouts
-    from compute_assets.queries.selection import select
-    from compute_assets.reporting.answers import gpus_answer
+    from compute_assets.marts.selection import select
 
     with select(
         day,
@@ -124,10 +124,10 @@ def zones(
     quiet: QuietOption = False,
 ) -> None:
     """List the zones themselves, with their tiers and chips."""
+    from compute_assets.answers.functions import models_named, regional_answer, zones_answer
     from compute_assets.cli.layouts import print_zones
     from compute_assets.cli.regional_layout import print_after_zones
-    from compute_assets.queries.selection import select
-    from compute_assets.reporting.answers import models_named, regional_answer, zones_answer
+    from compute_assets.marts.selection import select
 
     with select(
         day,
@@ -175,9 +175,9 @@ def rank(
     quiet: QuietOption = False,
 ) -> None:
     """Put countries, or a group's members, in order."""
+    from compute_assets.answers import rank as ranks
     from compute_assets.cli.rank_layout import print_ranks
-    from compute_assets.queries import rank as ranks
-    from compute_assets.queries.selection import select
+    from compute_assets.marts.selection import select
 
     by = ranks.measure_name(by)
     with select(

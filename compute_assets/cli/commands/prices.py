@@ -61,9 +61,9 @@ def prices(
     quiet: QuietOption = False,
 ) -> None:
     """Show what an hour of a chip costs, cheapest first."""
+    from compute_assets.answers import prices as answers
     from compute_assets.cli import price_layouts
-    from compute_assets.queries.selection import select
-    from compute_assets.reporting import prices as answers
+    from compute_assets.marts.selection import select
 
     question = answers.Question.of(chips or [], by, provisioning or [], rate)
     answers.check_options(trend, by, day or snapshot or last_known, first or last or plot)

@@ -46,11 +46,11 @@ def report(
     quiet: QuietOption = False,
 ) -> None:
     """Write the report, or a country's brief, as one HTML file that works offline."""
-    from compute_assets.queries.selection import select
-    from compute_assets.reporting.files import report_path, write_whole
-    from compute_assets.reporting.web import brief
-    from compute_assets.reporting.web.publication import A_YEAR, Publication
-    from compute_assets.reporting.web.report import render
+    from compute_assets.files import report_path, write_whole
+    from compute_assets.marts.selection import select
+    from compute_assets.site import brief
+    from compute_assets.site.publication import A_YEAR, Publication
+    from compute_assets.site.report import render
 
     if group and not country:
         raise InputError("--group names the peers in a country's brief. Add --country, or drop --group.")
@@ -80,10 +80,10 @@ def site(
     quiet: QuietOption = False,
 ) -> None:
     """Write a static site: the report, each country's page, the data and a feed."""
-    from compute_assets.queries.selection import select
+    from compute_assets.marts.selection import select
     from compute_assets.reference.countries import all_groups
-    from compute_assets.reporting.web.site import write_site
     from compute_assets.settings import Settings
+    from compute_assets.site.site import write_site
 
     with select(last_known=True, max_age=max_age) as selection:
         if not quiet:

@@ -63,9 +63,9 @@ def roofline(
     quiet: QuietOption = False,
 ) -> None:
     """Show the most that chips can reach on a job, and whether memory or compute binds."""
+    from compute_assets.answers.planner import Planner
     from compute_assets.cli import chip_layouts as layouts
     from compute_assets.planning.roofline import Workload
-    from compute_assets.reporting.api import Planner
 
     job = Workload.parse(workload, intensity, batch_size, tokens, shape)
     result = Planner(country, group, provider, day, method_only, last_known, max_age).roofline(

@@ -29,10 +29,10 @@ def demo(form: FormatOption = Format.TABLE) -> None:
     from compute_assets.sources import bundled
 
     output.note(f"Publishing the bundled AWS catalogue of {bundled.DAY} ...")
+    from compute_assets.answers.indicators import shares
     from compute_assets.cli.layouts import print_shares
     from compute_assets.launch.launcher import Launcher
-    from compute_assets.queries.indicators import shares
-    from compute_assets.queries.selection import Selection
+    from compute_assets.marts.selection import Selection
     from compute_assets.store.connection import connect_to
 
     with Launcher(Settings.load()) as launcher:

@@ -20,9 +20,9 @@ def snapshots(
     """List the published days and their ids."""
     import polars as pl
 
+    from compute_assets.marts.snapshots import has_only_marts, listing
     from compute_assets.store import manifests
     from compute_assets.store.core import MARTS, open_store
-    from compute_assets.store.snapshots import has_only_marts, listing
 
     store = open_store(Settings.load())
     alone, listed = has_only_marts(store), listing(store)

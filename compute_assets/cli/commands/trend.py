@@ -25,7 +25,7 @@ from compute_assets.cli.output import Format
 if TYPE_CHECKING:
     import polars as pl
 
-    from compute_assets.reporting.trend import Trend
+    from compute_assets.answers.trend import Trend
 
 commands = typer.Typer()
 
@@ -59,9 +59,9 @@ def trend(
     quiet: QuietOption = False,
 ) -> None:
     """Show how zones and countries have moved, and why."""
-    from compute_assets.queries.selection import select
-    from compute_assets.queries.snapshots import LIMITS
-    from compute_assets.reporting.trend import find_trend
+    from compute_assets.answers.notes import LIMITS
+    from compute_assets.answers.trend import find_trend
+    from compute_assets.marts.selection import select
 
     with select(None, provider, country, group, method_only=method_only, last_known=True, max_age=max_age) as selection:
         found = find_trend(selection, first, last, chip or [])

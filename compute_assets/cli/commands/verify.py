@@ -34,10 +34,10 @@ def verify(
         raise InputError("Give --date or --snapshot, not both.")
     if every and (day or snapshot is not None):
         raise InputError("--all checks every snapshot. Drop --date and --snapshot.")
+    from compute_assets.marts.snapshots import has_only_marts
     from compute_assets.pipeline.context import verify as verify_context
     from compute_assets.pipeline.verify import Verifier
     from compute_assets.store.core import MARTS, open_store
-    from compute_assets.store.snapshots import has_only_marts
 
     store = open_store(Settings.load())
     if (snapshot is None or snapshot.strip()) and has_only_marts(store):
@@ -71,8 +71,9 @@ def _has_days(store: "Backend") -> bool:
 
 
 def _verify_one(store: "Backend", verifier: "Verifier", day: date | None, snapshot_id: str | None) -> None:
+    from compute_assets.marts import snapshots
     from compute_assets.pipeline.verify import find_by_day
-    from compute_assets.store import connection, manifests, snapshots
+    from compute_assets.store import connection, manifests
 
     verdict = verifier.verify(find_by_day(store, day) if snapshot_id is None else snapshots.find(store, snapshot_id))
     gone = manifests.missing(store, connection.held_by_marts(store).days)
@@ -88,7 +89,8 @@ def _verify_one(store: "Backend", verifier: "Verifier", day: date | None, snapsh
 
 
 def _verify_all(store: "Backend", verifier: "Verifier", context: "ContextVerdict | None") -> None:
-    from compute_assets.store import manifests, snapshots
+    from compute_assets.marts import snapshots
+    from compute_assets.store import manifests
 
     listed = snapshots.listing(store)
     with typer.progressbar(listed.snapshots, file=sys.stderr, hidden=not sys.stderr.isatty()) as progress:

@@ -1,0 +1,149 @@
+"""The prices of a selection. Currencies are never mixed, unless the user gives a rate."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date, timedelta
+
+import polars as pl
+
+from compute_assets.errors import InputError
+from compute_assets.marts.days import held_columns
+from compute_assets.marts.regional import regional_chips
+from compute_assets.marts.selection import Selection
+from compute_assets.schemas.base import dtypes
+from compute_assets.schemas.prices import InstancePrices
+from compute_assets.store.connection import literal
+from compute_assets.text import did_you_mean
+from compute_assets.transforms.prices import CHIP, OFFERING, summarize
+from compute_assets.transforms.tiers import ZONE
+from compute_assets.vocabulary import AVAILABILITIES, PROVISIONINGS, RANKED_TIERS, UNIDENTIFIED
+
+TABLE = "instance_prices"
+BASE = "USD"
+"""The currency that rates convert to."""
+AMOUNTS = ("price_per_hour", "price_per_chip_hour")
+
+Rates = Mapping[str, float]
+"""How many US dollars one unit of a currency is."""
+
+
+def priced_offerings(selection: Selection, rates: Rates | None = None) -> pl.DataFrame:
+    """Rows as in `instance_prices`, with `observed_on`. A day that was published without prices has none.
+
+    With `last_known`, each region has the prices of the newest snapshot that has any, for the chips still known there.
+    """
+    rows = read_days(
+        selection, _last_known(selection) if selection.last_known else f"snapshot_date = '{selection.day}'"
+    )
+    if selection.last_known and rows.height:
+        on = ["provider", "region", "accelerator_model"]
+        in_zones = selection.read("zone_accelerators").join(
+            selection.read("zone_tiers").select(*ZONE, "region"), on=ZONE
+        )
+        rows = rows.join(pl.concat([in_zones.select(on), regional_chips(selection).select(on)]), on=on, how="semi")
+    observed_on = pl.min_horizontal("snapshot_date", pl.col("observed_at").dt.date())
+    return converted(rows.with_columns(observed_on=observed_on, snapshot_date=pl.lit(selection.day)), rates or {})
+
+
+def read_days(selection: Selection, where: str) -> pl.DataFrame:
+    """The rows for the selection's providers and countries, on any day that the SQL condition allows."""
+    types = dtypes(InstancePrices)
+    if not held_columns(selection.con, TABLE):
+        return pl.DataFrame(schema=types)
+    query = f"FROM {TABLE} WHERE {selection.of_providers} AND {selection.of_places} AND {where}"
+    return pl.DataFrame(selection.con.sql(query)).select(pl.col(name).cast(dtype) for name, dtype in types.items())
+
+
+def newest_priced_day(selection: Selection, chips: pl.Expr, provisioning: list[str]) -> date | None:
+    """Before the selection's day."""
+    if not held_columns(selection.con, TABLE):
+        return None
+    query = f"""
+        SELECT {", ".join(CHIP)}, max(snapshot_date) AS day FROM {TABLE}
+        WHERE {selection.of_providers} AND {selection.of_places} AND snapshot_date < '{selection.day}'
+            AND provisioning IN ({", ".join(map(literal, provisioning))})
+        GROUP BY ALL"""
+    return max(pl.DataFrame(selection.con.sql(query)).filter(chips)["day"], default=None)
+
+
+def _last_known(selection: Selection) -> str:
+    recent = f"snapshot_date BETWEEN '{selection.day - timedelta(days=selection.max_age)}' AND '{selection.day}'"
+    return f"{recent} QUALIFY snapshot_date = max(snapshot_date) OVER (PARTITION BY provider, region)"
+
+
+def converted(rows: pl.DataFrame, rates: Rates) -> pl.DataFrame:
+    """In US dollars where there is a rate. `converted_from` then has the source's currency."""
+    currency, has_rate = pl.col("currency"), pl.col("currency").is_in(list(rates))
+    return rows.with_columns(
+        (pl.col(AMOUNTS) * currency.replace_strict(dict(rates), default=1.0, return_dtype=pl.Float64)).round(6),
+        currency=pl.when(has_rate).then(pl.lit(BASE)).otherwise(currency),
+        converted_from=pl.when(has_rate).then(currency),
+    )
+
+
+def cheapest_first(rows: pl.DataFrame, price: str = "price_per_chip_hour") -> pl.DataFrame:
+    """Within each way of buying and currency. An indicative price comes after every other."""
+    ties = [name for name in (*OFFERING, "country", "zone_id") if name in rows.columns]
+    stock = [pl.col("availability").cast(pl.Enum(AVAILABILITIES))] if "availability" in rows.columns else []
+    order = pl.col("provisioning").cast(pl.Enum(PROVISIONINGS)), pl.col("currency") != BASE, "currency", "is_indicative"
+    return rows.sort(*order, price, *stock, *ties, nulls_last=True)
+
+
+def summarized(rows: pl.DataFrame, by: str) -> pl.DataFrame:
+    """The lowest and the median price by `country` or by `provider`, with the dates of the prices."""
+    keys, day = [by, *CHIP, "provisioning", "currency"], pl.col("observed_on")
+    dates = rows.group_by(*keys, "is_indicative").agg(observed_from=day.min(), observed_to=day.max())
+    found = summarize(rows, "snapshot_date", by).join(dates, on=[*keys, "is_indicative"])
+    figures = ("lowest_price_per_chip_hour", "median_price_per_chip_hour", "offering_count")
+    whose = ["cheapest_provider"] * (by != "provider")
+    found = found.select("snapshot_date", *keys, *figures, *whose, "is_indicative", "observed_from", "observed_to")
+    return cheapest_first(found, figures[0])
+
+
+def cheapest_tier_1(selection: Selection, *, extended: bool = False) -> pl.DataFrame:
+    """For each country and currency, the cheapest hour of a Tier 1 chip that is sold on demand."""
+    rows = priced_offerings(selection).filter(provisioning="on_demand", is_indicative=False)
+    if rows.height:
+        tier = pl.col("extended_tier" if extended else "tier") == RANKED_TIERS[0]
+        known = [selection.read("zone_accelerators"), regional_chips(selection)]
+        models = {model for chips in known for model in chips.filter(tier)["accelerator_model"]} - {UNIDENTIFIED}
+        rows = rows.filter(pl.col("accelerator_model").is_in(models)).drop_nulls("price_per_chip_hour")
+    return cheapest_first(rows).unique(["country", "currency"], keep="first", maintain_order=True)
+
+
+def unpriced_providers(selection: Selection, rows: pl.DataFrame, chips: pl.Expr, *, each: bool) -> list[str]:
+    """Those that offer such a chip in the selection, and have no price among `rows`: for `each` model, or at all."""
+    offered = selection.read("zone_accelerators").filter(chips).join(selection.read("zone_tiers"), on=ZONE, how="semi")
+    on = ["provider", "accelerator_model"] if each else ["provider"]
+    return sorted(set(offered.join(rows, on=on, how="anti")["provider"]))
+
+
+def parse_rates(given: Mapping[str, float] | Iterable[str] | str | None) -> Rates:
+    """From `EUR=1.10`, or from a mapping."""
+    texts = [f"{code}={rate}" for code, rate in given.items()] if isinstance(given, Mapping) else given
+    rates: dict[str, float] = {}
+    for text in [texts] if isinstance(texts, str) else texts or ():
+        found = re.fullmatch(r"\s*([A-Z]{3})\s*=\s*(\d*\.?\d+(?:E-?\d+)?)\s*", text.upper())
+        if not found or not 0 < float(found[2]) < math.inf or found[1] == BASE:
+            raise InputError(f"{text!r} is not a rate. Give the US dollars for one unit of a currency, as in EUR=1.10.")
+        if rates.setdefault(found[1], float(found[2])) != float(found[2]):
+            raise InputError(f"There are two rates for {found[1]}. Give one.")
+    return rates
+
+
+def provisioning_names(texts: Iterable[str]) -> list[str]:
+    """Ways of buying as people write them. `all` is every one, and none is on demand."""
+    known = {name.replace("_", ""): name for name in PROVISIONINGS}
+    names: list[str] = []
+    for part in (part for text in texts for part in text.split(",")):
+        if (word := re.sub(r"[\s_-]", "", part.lower())) not in (*known, "all"):
+            choices = f"Choose {', '.join(PROVISIONINGS)} or all."
+            raise InputError(f"{part!r} is not a way of buying.{did_you_mean(part, PROVISIONINGS)} {choices}")
+        names += PROVISIONINGS if word == "all" else [known[word]]
+    return list(dict.fromkeys(names)) or ["on_demand"]
+
+
+def money(amount: float, currency: str = "") -> str:
+    """With two decimals, or three below 1."""
+    return f"{amount:,.{3 if amount < 1 else 2}f} {currency}".strip()

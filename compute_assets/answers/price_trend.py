@@ -1,0 +1,60 @@
+"""Prices over time. Each line follows the same offerings throughout, so that a new or lost one moves no figure."""
+
+from datetime import date
+
+import polars as pl
+
+from compute_assets.answers.price_rows import Rates, converted, read_days
+from compute_assets.marts.selection import Selection
+from compute_assets.store.connection import literal
+from compute_assets.transforms.prices import OFFERING
+
+LINE = ["accelerator_model", "provider", "provisioning", "currency"]
+_DAY, _PRICE = pl.col("snapshot_date"), pl.col("price_per_chip_hour")
+_SOURCE = pl.coalesce("part", "source")
+
+
+def priced_days(
+    selection: Selection, days: list[date], models: list[str], chips: pl.Expr, provisioning: list[str], rates: Rates
+) -> pl.DataFrame:
+    """The rows of `instance_prices` on these days that a trend is made from."""
+    where = f"snapshot_date IN ({', '.join(literal(str(day)) for day in days)}) AND price_per_chip_hour IS NOT NULL"
+    for column, values in (("accelerator_model", models), ("provisioning", provisioning)):
+        where += f" AND {column} IN ({', '.join(map(literal, values))})" if values else ""
+    rows, indicative = converted(read_days(selection, where).filter(chips), rates), pl.col("is_indicative")
+    return rows.filter(indicative == indicative.min().over(LINE))
+
+
+def price_trend(rows: pl.DataFrame) -> pl.DataFrame:
+    """One row per line and day. A line is a chip of one provider, bought one way, in one currency.
+
+    Its offerings are those that have a price on its last day, and on the earliest day that shares any with that one.
+    A day that lacks one of them is left out. An offering with prices by zone counts once, at its lowest.
+    """
+    offering = list(dict.fromkeys([*LINE, *OFFERING]))
+    daily = rows.sort(_PRICE, "zone_id").unique([*offering, "snapshot_date"], keep="first")
+    lasting = daily.filter(_DAY.max().over(offering) == _DAY.max().over(LINE))
+    basket = lasting.filter(_DAY.min().over(offering) == _DAY.min().over(LINE))
+    days = basket.group_by(*LINE, _DAY).agg(
+        pl.col("is_indicative").any(),
+        offering_count=pl.len().cast(pl.Int64),
+        lowest_price_per_chip_hour=_PRICE.min(),
+        median_price_per_chip_hour=_PRICE.median().round(6),
+        source=_SOURCE.unique().sort().str.join(", "),
+    )
+    count, median, source = pl.col("offering_count"), pl.col("median_price_per_chip_hour"), pl.col("source")
+    return (
+        days.filter(count == count.max().over(LINE))
+        .sort(*LINE, _DAY)
+        .select(
+            _DAY,
+            *LINE,
+            count,
+            "lowest_price_per_chip_hour",
+            median,
+            (median / median.first() - 1).over(LINE).round(6).alias("median_change"),
+            source,
+            (source != source.shift()).over(LINE).fill_null(False).alias("source_changed"),
+            "is_indicative",
+        )
+    )

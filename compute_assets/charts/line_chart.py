@@ -1,0 +1,101 @@
+"""Figures over time as a picture, made with no browser and no network."""
+
+import io
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from compute_assets.charts.roofline import COLOURS, GRID, INK
+from compute_assets.errors import ComputeAssetsError, InputError
+from compute_assets.files import write_whole
+from compute_assets.settings import user_path
+from compute_assets.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SUFFIXES = (".png", ".svg", ".pdf")
+_DASHES = ("-", "--", ":", "-.")
+_MOST_DOTS = 60
+_CAPTION_WIDTH = 170
+
+Lines = Mapping[str, Sequence[float | None]]
+"""By label, a value for each day. None leaves a gap."""
+
+
+@dataclass(frozen=True)
+class LineChart:
+    title: str
+    days: Sequence[date]
+    panels: Mapping[str, Lines]
+    """By heading. They stand side by side. Those with the first one's labels share its legend."""
+    caption: Sequence[str] = ()
+    breaks: Sequence[date] = ()
+
+
+def write_line_chart(chart: LineChart, file: str | Path) -> Path:
+    """In the format that the file's name ends with."""
+    path = user_path(file)
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot write a chart as {str(file)!r}. End the name with one of {', '.join(SUFFIXES)}.")
+    try:
+        write_whole(path.resolve(), _picture(chart, path.suffix.lower()[1:]))
+    except ComputeAssetsError as error:
+        raise InputError(f"Cannot write the chart to {path}. {error}") from None
+    return path
+
+
+def _picture(chart: LineChart, form: str) -> bytes:
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    wrapper = textwrap.TextWrapper(_CAPTION_WIDTH, break_on_hyphens=False)
+    caption = [line for text in chart.caption for line in wrapper.wrap(printable(text))]
+    figure = Figure(figsize=(11, 4.8 + 0.16 * len(caption)), layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.12))
+    [row] = figure.subplots(ncols=len(chart.panels), squeeze=False)
+    for axes, (heading, lines) in zip(row, chart.panels.items(), strict=True):
+        _draw(axes, chart, heading, lines)
+        if axes is row[0] or list(lines) != list(next(iter(chart.panels.values()))):
+            for text in axes.legend(loc="best", edgecolor="none", framealpha=1, handlelength=3).get_texts():
+                text.set_parse_math(False)
+    title = textwrap.fill(printable(chart.title), 90)
+    figure.suptitle(title, x=0.01, ha="left", fontsize=14, fontweight="bold", parse_math=False)
+    figure.supxlabel("\n".join(caption), x=0.01, ha="left", fontsize=8.5, color=INK, parse_math=False)
+    content = io.BytesIO()
+    figure.savefig(content, format=form, dpi=150)
+    return content.getvalue()
+
+
+def _draw(axes: "Axes", chart: LineChart, heading: str, lines: Lines) -> None:
+    import numpy as np
+    from matplotlib import dates, ticker
+
+    days, last_values = np.array(chart.days), set()
+    for index, (label, values) in enumerate(lines.items()):
+        colour, points = COLOURS[index % len(COLOURS)], np.array(values, dtype=float)
+        style = {"marker": "o" if len(days) <= _MOST_DOTS else "", "markersize": 4, "clip_on": False}
+        axes.plot(days, points, _DASHES[index % len(_DASHES)], color=colour, label=printable(label), **style)  # type: ignore[arg-type]
+        if (last := values[-1]) is not None and last not in last_values:
+            last_values.add(last)
+            axes.annotate(
+                f"{round(last, 2):,g}", (days[-1], last), (6, 0), textcoords="offset points", color=colour, va="center"
+            )
+    if chart.breaks:
+        on_the_axis = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+        axes.plot(np.array(chart.breaks), [0.015] * len(chart.breaks), "^", color=INK, label="Break", **on_the_axis)  # type: ignore[arg-type]
+    # With less room than this, the ticks would be hours.
+    margin = max((chart.days[-1] - chart.days[0]) / 15, timedelta(days=2))
+    axes.set_xlim(dates.date2num([chart.days[0] - margin, chart.days[-1] + margin]))  # type: ignore[no-untyped-call]
+    drawn = [value for values in lines.values() for value in values if value]
+    axes.set_ylim(0, 1.08 * max(drawn or [1]))
+    ticks = dates.AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+    axes.xaxis.set(major_locator=ticks, major_formatter=dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
+    axes.yaxis.set_major_locator(
+        ticker.MaxNLocator(6, integer=all(value % 1 == 0 for value in drawn), steps=[1, 2, 5, 10])
+    )
+    axes.set_title(printable(heading), loc="left", fontsize=11, parse_math=False)
+    axes.grid(axis="y", color=GRID)
+    axes.spines[["top", "right"]].set_visible(False)

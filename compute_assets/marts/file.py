@@ -1,0 +1,174 @@
+"""Filling a DuckDB file that no reader has yet: the next marts, or one snapshot's day."""
+
+import glob
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+import polars as pl
+
+from compute_assets.marts.layout import Layout
+from compute_assets.schemas.context import CONTEXT
+from compute_assets.store import blobs, manifests
+from compute_assets.store.backend import Backend
+from compute_assets.store.connection import INSTANCES, literal
+from compute_assets.store.core import DamagedFileError
+from compute_assets.store.manifests import Manifest
+from compute_assets.store.pulls import new_token
+
+# Marts of 0.1.0 hold one version of `accelerators`. It is known to be a day's own only if the day has the seeds and
+# the release of the one published last.
+_COMPLETE_0_1_0 = """
+INSERT INTO internal.all_accelerators BY NAME SELECT *, 'first' AS accelerators_hash FROM old.accelerators;
+UPDATE internal.manifests AS day
+SET seeds_since = published, tables = {tables}, accelerators_hash = (
+    SELECT 'first' FROM old.snapshots WHERE snapshot_date = day.snapshot_date AND seeds_hash || code_version = (
+        SELECT arg_max(seeds_hash || code_version, published_at) FROM old.snapshots
+    )
+)
+WHERE tables IS NULL AND instances_key IS NOT NULL
+"""
+# The seeds that are also tables of the marts, each with the table that keeps all its versions.
+SEED_TABLES = {"countries": "all_countries", "country_groups": "all_groups"}
+
+
+class _Day(NamedTuple):
+    key: str
+    manifest: Manifest
+    frames: dict[str, pl.DataFrame]
+
+
+class MartsFile:
+    """`folder` takes temporary files."""
+
+    def __init__(self, store: Backend, layout: Layout, con: duckdb.DuckDBPyConnection, folder: Path) -> None:
+        self._store, self._layout, self._con, self._folder = store, layout, con, folder
+
+    def put(self, keys: Iterable[str]) -> list[DamagedFileError]:
+        """Put the days of these manifests in place. One that is damaged is left as it was, and its error returned."""
+        days, errors = [], []
+        for key in keys:
+            try:
+                days.append(self._read(key))
+            except DamagedFileError as error:
+                errors.append(error)
+        if days:
+            for table in (*self._layout.dated, "internal.manifests"):
+                self._con.execute(f"DELETE FROM {table} WHERE {_among(day.manifest.day for day in days)}")
+            for table in self._layout.dated:
+                self.insert(table, [day.frames[table] for day in days if table in day.frames])
+            self.insert("internal.manifests", [_index_row(day) for day in days])
+            self._add_versions(days)
+        return errors
+
+    def copy(self, marts: Path, days: Iterable[date]) -> None:
+        """Take days from other marts, of this layout or an earlier one. Call it before `put`."""
+        con, among = self._con, _among(days)
+        con.execute(f"ATTACH {literal(str(marts))} AS old (READ_ONLY, TYPE duckdb)")
+        held = [
+            name for (name,) in con.sql("SELECT table_name FROM duckdb_tables WHERE database_name = 'old'").fetchall()
+        ]
+        for table in (*(table for table in self._layout.dated if table in held), "internal.manifests"):
+            con.execute(f"INSERT INTO {table} BY NAME FROM old.{table} WHERE {among}")
+        if "all_accelerators" in held:
+            for table in {"all_accelerators", *SEED_TABLES.values()}.intersection(held):
+                con.execute(f"INSERT INTO internal.{table} BY NAME FROM old.internal.{table}")
+        else:
+            tables = [INSTANCES, *(table for table in (*self._layout.dated, "accelerators") if table in held)]
+            con.execute(_COMPLETE_0_1_0.format(tables=tables))
+        con.execute("DETACH old")
+
+    def put_context(self, key: str, tables: Mapping[str, pl.DataFrame]) -> None:
+        """Replace the context by the tables of this manifest."""
+        for table, rows in {**tables, "internal.context": pl.DataFrame({"key": [key]})}.items():
+            self._con.execute(f"DELETE FROM {table}")
+            self.insert(table, [rows])
+
+    def copy_context(self, marts: Path) -> None:
+        copies = (f"INSERT INTO {table} BY NAME FROM old.{table};" for table in (*CONTEXT, "internal.context"))
+        self._con.execute(f"ATTACH {literal(str(marts))} AS old (READ_ONLY, TYPE duckdb); {''.join(copies)} DETACH old")
+
+    def choose_undated(self) -> None:
+        """A table that has no date is that of the day whose seeds came into use last."""
+        for table, versions in ({"accelerators": "all_accelerators"} | SEED_TABLES).items():
+            version = "seeds_blob" if table in SEED_TABLES else "accelerators_hash"
+            self._con.execute(
+                f"""
+                DELETE FROM {table};
+                INSERT INTO {table} SELECT * EXCLUDE {version} FROM internal.{versions} WHERE {version} = (
+                    SELECT arg_max({version}, seeds_since) FROM internal.manifests
+                    SEMI JOIN internal.{versions} USING ({version})
+                )
+                """
+            )
+
+    def insert(self, table: str, frames: list[pl.DataFrame]) -> None:
+        """Goes through a file, since handing DuckDB a frame would import PyArrow, which is slow."""
+        if frames:
+            path = self._folder / f"{new_token()}.parquet"
+            pl.concat(frames, how="diagonal_relaxed").write_parquet(path, compression="uncompressed")
+            source = f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
+            self._con.execute(f"INSERT INTO {table} BY NAME FROM {source}")
+            path.unlink()
+
+    def _read(self, key: str) -> _Day:
+        manifest = manifests.load(self._store, key)
+        tables = [table for table in (*self._layout.dated, "accelerators") if table in manifest.tables]
+        if manifest.tables:
+            manifests.read_table(self._store, manifest, INSTANCES)
+        return _Day(key, manifest, {table: manifests.read_frame(self._store, manifest, table) for table in tables})
+
+    def _add_versions(self, days: list[_Day]) -> None:
+        """Keep each version of what has no date, once, so that the file alone can give a day's own."""
+        known = self._con.sql(
+            "SELECT accelerators_hash FROM internal.all_accelerators UNION SELECT seeds_blob FROM internal.all_groups"
+        ).fetchall()
+        versions = {version for (version,) in known}
+        for _, manifest, frames in days:
+            if (file := manifest.tables.get("accelerators")) and file.sha256 not in versions:
+                versions.add(file.sha256)
+                rows = frames["accelerators"].with_columns(accelerators_hash=pl.lit(file.sha256))
+                self.insert("internal.all_accelerators", [rows])
+            if manifest.tables and manifest.seeds_blob not in versions:
+                versions.add(manifest.seeds_blob)
+                # The day's tables do not depend on this file, and `verify` reports it.
+                with suppress(DamagedFileError):
+                    seeds = _seeds(self._store, manifest)
+                    for name, table in SEED_TABLES.items():
+                        rows = pl.DataFrame(seeds[name], schema=dict.fromkeys(self._con.table(name).columns, pl.String))
+                        self.insert(f"internal.{table}", [rows.with_columns(seeds_blob=pl.lit(manifest.seeds_blob))])
+
+
+def country_groups(store: Backend, manifest: Manifest) -> pl.DataFrame:
+    """The groups in the seeds that a day was published with."""
+    rows = _seeds(store, manifest)["country_groups"]
+    return pl.DataFrame(rows, schema={"country_group": pl.String, "country": pl.String})
+
+
+def _seeds(store: Backend, manifest: Manifest) -> Any:
+    return json.loads(blobs.get(store, manifest.seeds_blob))["seeds"]
+
+
+def _among(days: Iterable[date]) -> str:
+    return f"snapshot_date IN ({', '.join(literal(str(day)) for day in days)})"
+
+
+def _index_row(day: _Day) -> pl.DataFrame:
+    manifest = day.manifest
+    instances, accelerators = manifest.tables.get(INSTANCES), manifest.tables.get("accelerators")
+    row = {
+        "snapshot_date": manifest.day,
+        "key": day.key,
+        "published": manifest.published_at.timestamp(),
+        "tables": list(manifest.tables) or None,
+        "instances_key": instances and instances.key,
+        "instances_columns": instances and ",".join(instances.columns),
+        "accelerators_hash": accelerators and accelerators.sha256,
+        "seeds_blob": manifest.seeds_blob,
+        "seeds_since": (manifest.seeds_since or manifest.published_at).timestamp(),
+    }
+    return pl.DataFrame([row])

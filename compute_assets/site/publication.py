@@ -1,0 +1,152 @@
+"""The figures that the report, the briefs and the site share. Each is read once."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from compute_assets.answers import country, estimates, profile_text
+from compute_assets.answers import price_rows as prices
+from compute_assets.answers.history import History
+from compute_assets.answers.price_trend import priced_days
+from compute_assets.answers.trends import providers_seen
+from compute_assets.answers.zones import zones
+from compute_assets.errors import InputError, NoSnapshotError
+from compute_assets.marts import context
+from compute_assets.marts.days import published_days
+from compute_assets.marts.selection import Selection
+from compute_assets.schemas.context import CLUSTERS
+from compute_assets.site import words
+from compute_assets.site.changes import Changes
+from compute_assets.site.coverage import Coverage, credited
+from compute_assets.sources.registry import SOURCES
+
+Row = dict[str, Any]
+
+SCHEMES = {"method": "", "extended": "extended_"}
+"""The two sets of tiers, each with the prefix of its columns."""
+A_YEAR = timedelta(days=365)
+
+
+@dataclass(frozen=True)
+class Publication:
+    """`since` is the baseline of the trend and of the changes.
+
+    Without it the trend has every snapshot, and the changes go back by `reach`, or as far as there are snapshots.
+    """
+
+    selection: Selection
+    since: date | None = None
+    reach: timedelta = timedelta(days=1)
+
+    def __post_init__(self) -> None:
+        chosen = self.selection
+        chosen.require_zones()
+        if self.since and chosen.by_id:
+            raise InputError("An id names one day, so --snapshot cannot go with --since. Use --date instead.")
+        if self.since and self.since >= chosen.day:
+            raise InputError(f"--since must be before the day that is reported, {chosen.day}.")
+        if self.since and self.since < self._days[0]:
+            raise NoSnapshotError(f"There is no snapshot up to {self.since}.", f"Try --since {self._days[0]}.")
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage(self.selection)
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.selection, self._newest_up_to(self.since or date.min))
+
+    @cached_property
+    def changes(self) -> Changes | None:
+        """None if there is no earlier snapshot."""
+        before = self._newest_up_to(self.since or self.selection.day - self.reach)
+        return Changes(self.selection, before) if before < self.selection.day else None
+
+    @cached_property
+    def history_sources(self) -> str:
+        """The trend also rests on sources that the day itself lacks."""
+        seen = providers_seen(self.selection, self.history.first).filter("seen").sort("provider", "source")
+        return credited((SOURCES[row["source"]].credit(row["source_ref"]), row["provider"]) for row in seen.to_dicts())
+
+    @property
+    def why_no_history(self) -> str:
+        if self.selection.by_id:
+            return "This was made from one snapshot id, so it compares no days."
+        return "There is no earlier snapshot to compare with."
+
+    @cached_property
+    def profiles(self) -> dict[str, dict[str, Row]]:
+        """By set of tiers, and then by country."""
+        read = {scheme: country.profiles(self.selection, extended=bool(prefix)) for scheme, prefix in SCHEMES.items()}
+        return {scheme: {row["country"]: row for row in rows.to_dicts()} for scheme, rows in read.items()}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return {code: profile["country_name"] for code, profile in self.profiles["method"].items()}
+
+    @cached_property
+    def zones(self) -> pl.DataFrame:
+        return zones(self.selection).drop("limited")
+
+    @cached_property
+    def chips(self) -> pl.DataFrame:
+        return country.chips(self.selection)
+
+    @cached_property
+    def offers(self) -> pl.DataFrame:
+        """The prices at which a chip can be rented on demand."""
+        return prices.priced_offerings(self.selection).filter(provisioning="on_demand", is_indicative=False)
+
+    @cached_property
+    def past_offers(self) -> pl.DataFrame:
+        """The same for those chips, on the first snapshot and on the last of each month."""
+        month, models = pl.col("snapshot_date").dt.truncate("1mo"), self.offers["accelerator_model"].unique().to_list()
+        days = self.history.days.filter(month.is_last_distinct() | (pl.int_range(pl.len()) == 0)).to_series().to_list()
+        firm = ~pl.col("is_indicative") & pl.col("accelerator_model").is_in(models)
+        return priced_days(self.selection, days, models, firm, ["on_demand"], {})
+
+    @cached_property
+    def cheapest(self) -> pl.DataFrame:
+        return prices.cheapest_tier_1(self.selection)
+
+    @cached_property
+    def context_sources(self) -> dict[str, Row]:
+        return context.sources(self.selection.con)
+
+    @cached_property
+    def capacity(self) -> pl.DataFrame | None:
+        """None if the store has no data on clusters."""
+        chosen = self.selection
+        return context.country_capacity(chosen.con, chosen.day) if CLUSTERS in self.context_sources else None
+
+    @cached_property
+    def energy(self) -> pl.DataFrame:
+        """Of each country's Tier 1 zones, where a grid figure is known."""
+        rows = estimates.zone_energy(estimates.tier_1_regions(self.selection))
+        return rows.drop_nulls(f"tier_1_{context.GRID}").sort(f"tier_1_{context.GRID}", "country")
+
+    def described(self, code: str, scheme: str = "method") -> Row:
+        """A country's profile in words."""
+        profile = self.profiles[scheme][code]
+
+        def named(facts: list[profile_text.Fact]) -> list[profile_text.Fact]:
+            return [
+                fact._replace(label=words.with_names(fact.label), text=words.with_names(fact.text)) for fact in facts
+            ]
+
+        return {
+            "summary": words.with_names(profile_text.summary(profile)),
+            "answers": named(profile_text.answers(profile)),
+            "layers": [(heading, named(facts)) for heading, facts in profile_text.layers(profile).items()],
+        }
+
+    def _newest_up_to(self, day: date) -> date:
+        """Or the first snapshot, if there is none so early."""
+        return max((published for published in self._days if published <= day), default=self._days[0])
+
+    @cached_property
+    def _days(self) -> list[date]:
+        return published_days(self.selection.con)

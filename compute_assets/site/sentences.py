@@ -1,0 +1,61 @@
+"""What the figures say, as sentences."""
+
+import polars as pl
+
+from compute_assets.answers.estimate_text import rounded, share, years
+from compute_assets.answers.price_rows import money
+from compute_assets.marts.context import GRID
+from compute_assets.site import words
+from compute_assets.site.publication import Publication
+from compute_assets.text import plural
+
+
+def trend(line: pl.DataFrame, prefix: str = "") -> str:
+    """`line` is one of `History.line`. The change that the providers made leads."""
+    known, column = line.drop_nulls("total_zones"), f"{prefix}tier_1_zones"
+    if known.height < 2:
+        return "There is too little history to show a trend."
+    first, last = known.row(0, named=True), known.row(-1, named=True)
+    span = f"From {words.long_date(first['snapshot_date'])} to {words.long_date(last['snapshot_date'])}"
+    whole, like = (first[column], last[column]), (first[f"like_for_like_{column}"], last[f"like_for_like_{column}"])
+    total = f"the known total went from {whole[0]} to {whole[1]}"
+    if None in like:
+        return f"{span}, no region was known on both days, so Tier 1 zones cannot be compared ({total})."
+    movement = words.movement(known[f"like_for_like_{column}"].drop_nulls().to_list())
+    alike = f"{span}, Tier 1 zones {movement} in the regions known on both days"
+    return f"{alike}." if like == whole else f"{alike}; with regions that came into sight or left it, {total}."
+
+
+def price(publication: Publication, code: str) -> str | None:
+    offers = [
+        f"{money(row['price_per_chip_hour'], row['currency'])} ({row['accelerator_model']} at "
+        f"{words.provider_name(row['provider'])}, as of {words.long_date(row['observed_on'])}"
+        + f"; {row['availability'].replace('_', ' ')}" * (row["availability"] != "available")
+        + ")"
+        for row in publication.cheapest.filter(country=code).to_dicts()
+    ]
+    return f"The lowest known list price for an hour of a Tier 1 chip is {', or '.join(offers)}." if offers else None
+
+
+def clusters(publication: Publication, code: str) -> str | None:
+    if publication.capacity is None:
+        return None
+    for row in publication.capacity.filter(country=code).to_dicts():
+        known = f"Epoch AI knows of {plural(row['clusters'], 'GPU cluster')} here, in and outside clouds"
+        if not row["h100_equivalents"]:
+            return f"{known}, of unknown size."
+        whole = f"{share(row['h100_share'])} of the world's known total"
+        size = f"{rounded(row['h100_equivalents'])} H100 chips, or {whole}"
+        at_least = " at least" * bool(row["clusters_without_h100_equivalents"])
+        return f"{known}. By its estimate that equals{at_least} {size}."
+    return "Epoch AI knows of no GPU cluster here, which does not mean that there is none."
+
+
+def energy(publication: Publication, code: str) -> str | None:
+    for row in publication.energy.filter(country=code).to_dicts():
+        zones = row["zones_with_region_grid"] + row["zones_with_country_grid"]
+        return (
+            f"The grid behind its Tier 1 zones emits an estimated {rounded(row[f'tier_1_{GRID}'])} g CO2e a kWh "
+            f"({years(row['grid_years'])}; mean of {plural(zones, 'zone')} with a figure)."
+        )
+    return None
