@@ -10,6 +10,10 @@ TIERS = (*RANKED_TIERS, UNCLASSIFIED, NO_GPU)
 # The tiers that can do each task, by the method's table.
 TASK_TIERS = {"train": RANKED_TIERS[:1], "finetune": RANKED_TIERS[:2], "infer": RANKED_TIERS[:3]}
 
+# The columns that name a chip, and those that name an offering of it in a region.
+CHIP_KEY = ("accelerator_model", "accelerator_variant")
+OFFERING = ("provider", "region", "instance_type", *CHIP_KEY, "accelerator_count")
+
 UNIDENTIFIED = "unidentified"
 UNKNOWN_COUNTRY = "ZZ"
 NOT_OBSERVED = "not_observed"

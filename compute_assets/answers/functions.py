@@ -31,7 +31,7 @@ from compute_assets.transforms.tiers import ZONE
 from compute_assets.vocabulary import UNIDENTIFIED
 
 if TYPE_CHECKING:
-    from compute_assets.planning.specifications import Lineup
+    from compute_assets.planning.lineup import Lineup
 
 Names = str | Iterable[str] | None
 
@@ -226,7 +226,7 @@ def _vendors(models: list[str]) -> list[str]:
 
 def _lineup() -> "Lineup":
     # Only a question that names a chip waits for the seeds.
-    from compute_assets.planning.specifications import Lineup
+    from compute_assets.planning.lineup import Lineup
     from compute_assets.reference.seeds import load_seeds
 
     return Lineup(load_seeds(Settings.load().seeds))

@@ -13,7 +13,7 @@ from typing import Literal
 
 import polars as pl
 
-from compute_assets.charts.files import CHARTS, chart_bytes
+from compute_assets.charts.chip_files import CHARTS, chart_bytes
 from compute_assets.clock import parse_day
 from compute_assets.errors import ComputeAssetsError, InputError, NoSnapshotError
 from compute_assets.files import write_whole
@@ -23,12 +23,12 @@ from compute_assets.planning.arguments import choose, listed
 from compute_assets.planning.chips import list_chips
 from compute_assets.planning.costs import Costs
 from compute_assets.planning.fit import Fit
+from compute_assets.planning.lineup import Lineup
 from compute_assets.planning.memory import DEFAULT_ALLOWANCE, DEFAULT_PRECISION, Job
 from compute_assets.planning.offerings import Offerings, no_offerings, read_offerings
 from compute_assets.planning.picks import Choices
 from compute_assets.planning.result import Result
 from compute_assets.planning.roofline import Workload, roofline_rows
-from compute_assets.planning.specifications import Lineup
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.schemas.context import CARBON, REGIONS
 from compute_assets.settings import Settings, user_path

@@ -1,31 +1,22 @@
 """The prices of a selection. Currencies are never mixed, unless the user gives a rate."""
 
-import math
-import re
-from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
+from typing import Any
 
 import polars as pl
 
-from compute_assets.errors import InputError
 from compute_assets.marts.days import held_columns
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection
+from compute_assets.planning.money import BASE, Rates, converted, money
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.prices import InstancePrices
 from compute_assets.store.connection import literal
-from compute_assets.text import did_you_mean
-from compute_assets.transforms.prices import CHIP, OFFERING, summarize
 from compute_assets.transforms.tiers import ZONE
-from compute_assets.vocabulary import AVAILABILITIES, PROVISIONINGS, RANKED_TIERS, UNIDENTIFIED
+from compute_assets.vocabulary import AVAILABILITIES, CHIP_KEY, OFFERING, PROVISIONINGS, RANKED_TIERS, UNIDENTIFIED
 
 TABLE = "instance_prices"
-BASE = "USD"
-"""The currency that rates convert to."""
-AMOUNTS = ("price_per_hour", "price_per_chip_hour")
-
-Rates = Mapping[str, float]
-"""How many US dollars one unit of a currency is."""
+PRICE_LIMITS = "List prices for Linux, without tax, discounts, storage or traffic. An unknown price may be lower."
 
 
 def priced_offerings(selection: Selection, rates: Rates | None = None) -> pl.DataFrame:
@@ -60,7 +51,7 @@ def newest_priced_day(selection: Selection, chips: pl.Expr, provisioning: list[s
     if not held_columns(selection.con, TABLE):
         return None
     query = f"""
-        SELECT {", ".join(CHIP)}, max(snapshot_date) AS day FROM {TABLE}
+        SELECT {", ".join(CHIP_KEY)}, max(snapshot_date) AS day FROM {TABLE}
         WHERE {selection.of_providers} AND {selection.of_places} AND snapshot_date < '{selection.day}'
             AND provisioning IN ({", ".join(map(literal, provisioning))})
         GROUP BY ALL"""
@@ -70,16 +61,6 @@ def newest_priced_day(selection: Selection, chips: pl.Expr, provisioning: list[s
 def _last_known(selection: Selection) -> str:
     recent = f"snapshot_date BETWEEN '{selection.day - timedelta(days=selection.max_age)}' AND '{selection.day}'"
     return f"{recent} QUALIFY snapshot_date = max(snapshot_date) OVER (PARTITION BY provider, region)"
-
-
-def converted(rows: pl.DataFrame, rates: Rates) -> pl.DataFrame:
-    """In US dollars where there is a rate. `converted_from` then has the source's currency."""
-    currency, has_rate = pl.col("currency"), pl.col("currency").is_in(list(rates))
-    return rows.with_columns(
-        (pl.col(AMOUNTS) * currency.replace_strict(dict(rates), default=1.0, return_dtype=pl.Float64)).round(6),
-        currency=pl.when(has_rate).then(pl.lit(BASE)).otherwise(currency),
-        converted_from=pl.when(has_rate).then(currency),
-    )
 
 
 def cheapest_first(rows: pl.DataFrame, price: str = "price_per_chip_hour") -> pl.DataFrame:
@@ -92,11 +73,13 @@ def cheapest_first(rows: pl.DataFrame, price: str = "price_per_chip_hour") -> pl
 
 def summarized(rows: pl.DataFrame, by: str) -> pl.DataFrame:
     """The lowest and the median price by `country` or by `provider`, with the dates of the prices."""
-    keys, day = [by, *CHIP, "provisioning", "currency"], pl.col("observed_on")
+    from compute_assets.transforms.prices import summarize  # It imports Pandera, which `country` must not wait for.
+
+    keys, day = [by, *CHIP_KEY, "provisioning", "currency"], pl.col("observed_on")
     dates = rows.group_by(*keys, "is_indicative").agg(observed_from=day.min(), observed_to=day.max())
     found = summarize(rows, "snapshot_date", by).join(dates, on=[*keys, "is_indicative"])
     figures = ("lowest_price_per_chip_hour", "median_price_per_chip_hour", "offering_count")
-    whose = ["cheapest_provider"] * (by != "provider")
+    whose = [] if by == "provider" else ["cheapest_provider"]
     found = found.select("snapshot_date", *keys, *figures, *whose, "is_indicative", "observed_from", "observed_to")
     return cheapest_first(found, figures[0])
 
@@ -119,31 +102,10 @@ def unpriced_providers(selection: Selection, rows: pl.DataFrame, chips: pl.Expr,
     return sorted(set(offered.join(rows, on=on, how="anti")["provider"]))
 
 
-def parse_rates(given: Mapping[str, float] | Iterable[str] | str | None) -> Rates:
-    """From `EUR=1.10`, or from a mapping."""
-    texts = [f"{code}={rate}" for code, rate in given.items()] if isinstance(given, Mapping) else given
-    rates: dict[str, float] = {}
-    for text in [texts] if isinstance(texts, str) else texts or ():
-        found = re.fullmatch(r"\s*([A-Z]{3})\s*=\s*(\d*\.?\d+(?:E-?\d+)?)\s*", text.upper())
-        if not found or not 0 < float(found[2]) < math.inf or found[1] == BASE:
-            raise InputError(f"{text!r} is not a rate. Give the US dollars for one unit of a currency, as in EUR=1.10.")
-        if rates.setdefault(found[1], float(found[2])) != float(found[2]):
-            raise InputError(f"There are two rates for {found[1]}. Give one.")
-    return rates
-
-
-def provisioning_names(texts: Iterable[str]) -> list[str]:
-    """Ways of buying as people write them. `all` is every one, and none is on demand."""
-    known = {name.replace("_", ""): name for name in PROVISIONINGS}
-    names: list[str] = []
-    for part in (part for text in texts for part in text.split(",")):
-        if (word := re.sub(r"[\s_-]", "", part.lower())) not in (*known, "all"):
-            choices = f"Choose {', '.join(PROVISIONINGS)} or all."
-            raise InputError(f"{part!r} is not a way of buying.{did_you_mean(part, PROVISIONINGS)} {choices}")
-        names += PROVISIONINGS if word == "all" else [known[word]]
-    return list(dict.fromkeys(names)) or ["on_demand"]
-
-
-def money(amount: float, currency: str = "") -> str:
-    """With two decimals, or three below 1."""
-    return f"{amount:,.{3 if amount < 1 else 2}f} {currency}".strip()
+def offer_in_words(offer: dict[str, Any]) -> str:
+    """Such as "6.88 USD a chip-hour: NVIDIA H100 SXM, aws p5.48xlarge in us-east-1 (US)"."""
+    chip = f"{offer['accelerator_model']} {offer['accelerator_variant']}".strip()
+    machine = f"{offer['provider']} {offer['instance_type']}".strip()
+    stock = "" if offer["availability"] == "available" else f", {offer['availability'].replace('_', ' ')}"
+    place = f"{offer['zone_id'] or offer['region']} ({offer['country']}){stock}"
+    return f"{money(offer['price_per_chip_hour'], offer['currency'])} a chip-hour: {chip}, {machine} in {place}"

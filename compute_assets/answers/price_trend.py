@@ -4,10 +4,11 @@ from datetime import date
 
 import polars as pl
 
-from compute_assets.answers.price_rows import Rates, converted, read_days
+from compute_assets.answers.price_rows import read_days
 from compute_assets.marts.selection import Selection
+from compute_assets.planning.money import Rates, converted
 from compute_assets.store.connection import literal
-from compute_assets.transforms.prices import OFFERING
+from compute_assets.vocabulary import OFFERING
 
 LINE = ["accelerator_model", "provider", "provisioning", "currency"]
 _DAY, _PRICE = pl.col("snapshot_date"), pl.col("price_per_chip_hour")

@@ -17,12 +17,13 @@ from compute_assets.errors import InputError
 from compute_assets.marts.days import held_columns
 from compute_assets.marts.selection import Selection, resolve_days, select
 from compute_assets.planning.arguments import choose, listed
+from compute_assets.planning.money import BASE, Rates, parse_rates, provisioning_names
 from compute_assets.text import some
 from compute_assets.transforms.prices import LAST_RESORT
 from compute_assets.vocabulary import PROVISIONINGS
 
 BY = ("offer", "country", "provider")
-LIMITS = "List prices for Linux, without tax, discounts, storage or traffic. An unknown price may be lower."
+LIMITS = queries.PRICE_LIMITS
 _MOST_LINES = 8
 # SkyPilot has Google's H100 and A100 far too cheap in some regions, and nothing checks its prices of these.
 _DOUBTFUL = ("NVIDIA B200", "NVIDIA H200")
@@ -83,14 +84,14 @@ class Question:
     chips: list[str]
     by: str
     provisioning: list[str]
-    rates: queries.Rates
+    rates: Rates
 
     @classmethod
     def of(
         cls, chips: list[str], by: str, provisioning: list[str], rate: Mapping[str, float] | Iterable[str] | str | None
     ) -> "Question":
         by = choose(by, BY, "way to list prices")
-        return cls(chips, by, queries.provisioning_names(provisioning), queries.parse_rates(rate))
+        return cls(chips, by, provisioning_names(provisioning), parse_rates(rate))
 
     @property
     def subject(self) -> str:
@@ -106,12 +107,12 @@ class Found:
     """The prices that the rows are made from."""
     gaps: list[str]
     """What the rows would mislead without."""
-    rates: queries.Rates
+    rates: Rates
 
     @property
     def conversions(self) -> list[str]:
-        used, left = set(self.offers["converted_from"]), sorted(set(self.offers["currency"]) - {queries.BASE})
-        rates = [f"1 {code} = {rate:g} {queries.BASE}" for code, rate in self.rates.items() if code in used]
+        used, left = set(self.offers["converted_from"]), sorted(set(self.offers["currency"]) - {BASE})
+        rates = [f"1 {code} = {rate:g} {BASE}" for code, rate in self.rates.items() if code in used]
         notes = [f"Converted at your rate: {', '.join(rates)}."] if rates else []
         if unused := sorted(self.rates.keys() - used):
             notes.append(f"No price is in {some(unused)}, so that rate is not used.")

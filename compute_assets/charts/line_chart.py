@@ -8,16 +8,13 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from compute_assets.charts.roofline import COLOURS, GRID, INK
-from compute_assets.errors import ComputeAssetsError, InputError
-from compute_assets.files import write_whole
-from compute_assets.settings import user_path
+from compute_assets.charts.files import write_chart
+from compute_assets.charts.style import COLOURS, GRID, INK
 from compute_assets.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SUFFIXES = (".png", ".svg", ".pdf")
 _DASHES = ("-", "--", ":", "-.")
 _MOST_DOTS = 60
 _CAPTION_WIDTH = 170
@@ -38,14 +35,7 @@ class LineChart:
 
 def write_line_chart(chart: LineChart, file: str | Path) -> Path:
     """In the format that the file's name ends with."""
-    path = user_path(file)
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot write a chart as {str(file)!r}. End the name with one of {', '.join(SUFFIXES)}.")
-    try:
-        write_whole(path.resolve(), _picture(chart, path.suffix.lower()[1:]))
-    except ComputeAssetsError as error:
-        raise InputError(f"Cannot write the chart to {path}. {error}") from None
-    return path
+    return write_chart(file, lambda form: _picture(chart, form))
 
 
 def _picture(chart: LineChart, form: str) -> bytes:

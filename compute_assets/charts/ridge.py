@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from compute_assets.charts.roofline import COLOURS, FAINT, INK, MARKERS, UNVERIFIED_CAPTION, lay_out, named_rows
+from compute_assets.charts.roofline import MARKERS, UNVERIFIED_CAPTION, lay_out, named_rows
+from compute_assets.charts.style import COLOURS, FAINT, INK
 from compute_assets.planning.result import chip_label, roof_is_unverified
 from compute_assets.text import printable
 from compute_assets.transforms.accelerators import GIGA_PER_TERA

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from compute_assets.charts.style import COLOURS, FAINT, GRID, INK
 from compute_assets.planning.result import chip_label, roof_is_unverified
 from compute_assets.text import printable
 from compute_assets.transforms.accelerators import GIGA_PER_TERA
@@ -23,11 +24,8 @@ CAPTION = (
     "Vendors' dense peaks, in the precision named. Real work reaches a fraction of them.",
 )
 UNVERIFIED_CAPTION = "* The peak or the bandwidth is unverified."
-# Okabe and Ito's colours for colour-blind readers, without the yellow. Marker shapes tell the lines apart too.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x")
 DASHES = {"fp8": "solid", "int8": "dash", "bf16": "dot", "fp16": "dot"}
-INK, FAINT, GRID = "#333333", "#CFCFCF", "#EBEBEB"
 MOST_NAMED = 12
 # The chips that readers know, by which they can place the others.
 LANDMARKS = (

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from compute_assets.answers.price_rows import money
 from compute_assets.cli.chip_layouts import OLDEST, TIER, ZONES, chip_name, few, starred
 from compute_assets.cli.output import cell_text, line_width
 from compute_assets.planning.memory import ONE_INSTANCE
+from compute_assets.planning.money import money
 from compute_assets.planning.result import Row, is_unverified
 from compute_assets.text import some
 

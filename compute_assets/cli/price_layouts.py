@@ -1,13 +1,14 @@
 """Prices, laid out for a terminal."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from compute_assets.answers.price_rows import money
+from compute_assets.answers.price_rows import offer_in_words
 from compute_assets.answers.price_trend import LINE
 from compute_assets.cli.notes import fitted, print_caption
 from compute_assets.cli.output import Format, print_table
+from compute_assets.planning.money import money
 from compute_assets.text import percent, plural
 from compute_assets.vocabulary import HOST_EXTRA, NOT_ON_DEMAND
 
@@ -21,15 +22,6 @@ _FIGURES = ("chip_hour", "hour", "lowest", "median", "change")
 _CHIP = pl.concat_str("accelerator_model", "accelerator_variant", separator=" ").str.strip_chars().alias("chip")
 _WAY = pl.col("provisioning").str.replace("_", " ").alias("bought")
 _INDICATIVE = pl.when("is_indicative").then(pl.lit("indicative")).otherwise(pl.lit("")).alias("note")
-
-
-def offer_in_words(offer: dict[str, Any]) -> str:
-    """Such as "6.88 USD a chip-hour: NVIDIA H100 SXM, aws p5.48xlarge in us-east-1 (US)"."""
-    chip = f"{offer['accelerator_model']} {offer['accelerator_variant']}".strip()
-    machine = f"{offer['provider']} {offer['instance_type']}".strip()
-    stock = f", {offer['availability'].replace('_', ' ')}" * (offer["availability"] != "available")
-    place = f"{offer['zone_id'] or offer['region']} ({offer['country']}){stock}"
-    return f"{money(offer['price_per_chip_hour'], offer['currency'])} a chip-hour: {chip}, {machine} in {place}"
 
 
 def print_prices(found: "Found", question: "Question", every_row: bool) -> None:

@@ -8,13 +8,12 @@ from typing import Any
 import polars as pl
 
 from compute_assets.answers import country, estimates, profile_text
-from compute_assets.answers.price_rows import cheapest_tier_1
+from compute_assets.answers.price_rows import cheapest_tier_1, offer_in_words
 from compute_assets.answers.trends import MEASURES, Trends, turning_points
 from compute_assets.answers.zones import zones
 from compute_assets.cli import estimate_layouts, layouts
 from compute_assets.cli.notes import fitted
 from compute_assets.cli.output import cell_text, print_table
-from compute_assets.cli.price_layouts import offer_in_words
 from compute_assets.cli.regional_layout import print_regional
 from compute_assets.errors import InputError
 from compute_assets.marts import context

@@ -3,7 +3,8 @@
 import polars as pl
 
 from compute_assets.pipeline.checks import Finding, orphans
-from compute_assets.transforms.prices import CHIP, LAST_RESORT, PRICED
+from compute_assets.transforms.prices import LAST_RESORT, PRICED
+from compute_assets.vocabulary import CHIP_KEY
 
 LARGE_MOVE = 0.3
 # Sources differ by about 1% in whether they count local disks.
@@ -18,7 +19,7 @@ def price_references(instance_prices: pl.DataFrame, zones: pl.DataFrame) -> list
 
 def country_price_references(country_prices: pl.DataFrame, instance_prices: pl.DataFrame) -> list[Finding]:
     lowest = country_prices.rename({"lowest_price_per_chip_hour": "price_per_chip_hour"})
-    on = ["country", *CHIP, "provisioning", "currency", "price_per_chip_hour"]
+    on = ["country", *CHIP_KEY, "provisioning", "currency", "price_per_chip_hour"]
     return orphans(lowest, instance_prices, on, "Lowest prices that no offering has")
 
 

@@ -3,11 +3,11 @@
 import polars as pl
 
 from compute_assets.marts.regional import offers
+from compute_assets.planning.lineup import Lineup
 from compute_assets.planning.offerings import Offerings
 from compute_assets.planning.result import Result, note_on
 from compute_assets.planning.series import with_series_names
-from compute_assets.planning.specifications import Lineup
-from compute_assets.schemas.accelerators import CHIP_KEY
+from compute_assets.vocabulary import CHIP_KEY
 
 PRESENCE = ("zone_count", "country_count", "countries", "snapshot_date")
 

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from compute_assets.answers.price_rows import Rates, priced_offerings
+from compute_assets.answers.price_rows import priced_offerings
 from compute_assets.marts import context
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.memory import NETWORK
+from compute_assets.planning.money import Rates
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.context import CARBON, REGIONS
 from compute_assets.schemas.prices import InstancePrices
-from compute_assets.transforms.prices import OFFERING
 from compute_assets.transforms.series import with_series
+from compute_assets.vocabulary import OFFERING
 
 PRICE = (
     *("price_per_hour", "price_per_million_tokens", "currency", "provisioning"),

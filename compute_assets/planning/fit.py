@@ -9,13 +9,13 @@ from compute_assets.planning.chips import PRESENCE, assumed_variants_note, unsee
 from compute_assets.planning.costs import ENERGY, PRICE, Costs, with_network
 from compute_assets.planning.deployments import LOAD, deployments, load_on, sized, span_of
 from compute_assets.planning.fit_answer import answer
+from compute_assets.planning.lineup import Lineup
 from compute_assets.planning.memory import NETWORK, Job
 from compute_assets.planning.offerings import ZONE, Offerings
 from compute_assets.planning.picks import Choices, best_first
 from compute_assets.planning.result import Result, note_on
-from compute_assets.planning.specifications import Lineup
-from compute_assets.schemas.accelerators import CHIP_KEY
 from compute_assets.text import plural, some
+from compute_assets.vocabulary import CHIP_KEY
 
 _SIZE = ("memory_gb", "need_gb", "precision", "has_precision")
 _CHIP_COLUMNS = (*_SIZE, "tier", "extended_tier", "assumed_variant", "unverified")

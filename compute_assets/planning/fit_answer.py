@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from compute_assets.answers.price_rows import BASE, money
 from compute_assets.planning.memory import NETWORK, Job
+from compute_assets.planning.money import BASE, money
 from compute_assets.planning.offerings import ZONE, Offerings
 from compute_assets.planning.picks import HAS_FORMAT, Choices
 from compute_assets.planning.result import Row, chip_label
-from compute_assets.schemas.accelerators import CHIP_KEY
 from compute_assets.text import plural, some
+from compute_assets.vocabulary import CHIP_KEY
 
 WAYS = {
     "on_demand": "on demand",

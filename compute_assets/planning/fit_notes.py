@@ -4,16 +4,15 @@ from fractions import Fraction
 
 import polars as pl
 
-from compute_assets.answers.price_rows import BASE, money
 from compute_assets.planning.fit_answer import WAYS
 from compute_assets.planning.memory import ADAPTER_SHARE, FINETUNE_BYTES_EACH, TIERS_BY_TASK, USABLE_SHARE, Job
 from compute_assets.planning.models.quantization import NF4_BITS
+from compute_assets.planning.money import BASE, money
 from compute_assets.planning.offerings import ZONE
 from compute_assets.planning.picks import Choices
 from compute_assets.planning.result import note_on
-from compute_assets.schemas.accelerators import CHIP_KEY
 from compute_assets.text import date_span, percent, plural, some
-from compute_assets.vocabulary import UNCLASSIFIED
+from compute_assets.vocabulary import CHIP_KEY, UNCLASSIFIED
 
 LIMITS = (
     "This is a memory lower bound: a deployment must also match number formats and sharding. "

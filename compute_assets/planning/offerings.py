@@ -10,14 +10,13 @@ from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection
 from compute_assets.marts.unknowns import gaps as unobserved
 from compute_assets.marts.unknowns import may_be_unseen, with_dates
-from compute_assets.planning.specifications import Lineup
-from compute_assets.schemas.accelerators import CHIP_KEY
+from compute_assets.planning.lineup import Lineup
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.regional import RegionAccelerators
 from compute_assets.schemas.tables import ZoneInstances, Zones
 from compute_assets.store.connection import require_instances
 from compute_assets.text import some
-from compute_assets.vocabulary import MOST_CHIPS, UNIDENTIFIED
+from compute_assets.vocabulary import CHIP_KEY, MOST_CHIPS, UNIDENTIFIED
 
 ZONE = ("provider", "zone_id")
 

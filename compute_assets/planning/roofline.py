@@ -9,12 +9,12 @@ import polars as pl
 from compute_assets.errors import InputError
 from compute_assets.planning.arguments import choose, exact, parse_count, parse_intensity, parse_shape
 from compute_assets.planning.chips import list_chips
+from compute_assets.planning.lineup import Lineup
 from compute_assets.planning.models.model import BYTES_EACH
 from compute_assets.planning.offerings import Offerings
 from compute_assets.planning.result import Result, Row, note_on
-from compute_assets.planning.specifications import Lineup
-from compute_assets.schemas.accelerators import CHIP_KEY
 from compute_assets.transforms.accelerators import GIGA_PER_TERA, PEAK_COLUMNS, with_peak
+from compute_assets.vocabulary import CHIP_KEY
 
 # The sequences in a batch, and the tokens of each, that share one read of the weights.
 WORKLOADS = {"decode": (1, 1), "batch": (64, 1), "prefill": (1, 1024)}

@@ -4,8 +4,8 @@ import pandera.polars as pa
 
 from compute_assets import vocabulary as words
 from compute_assets.schemas.base import COUNTRY_CODE, MODEL, NOTE, Table, figure
+from compute_assets.vocabulary import CHIP_KEY
 
-CHIP_KEY = ("accelerator_model", "accelerator_variant")
 CHIP_TIERS = (*words.RANKED_TIERS, words.UNCLASSIFIED)
 
 

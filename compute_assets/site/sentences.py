@@ -3,8 +3,8 @@
 import polars as pl
 
 from compute_assets.answers.estimate_text import rounded, share, years
-from compute_assets.answers.price_rows import money
 from compute_assets.marts.context import GRID
+from compute_assets.planning.money import money
 from compute_assets.site import words
 from compute_assets.site.publication import Publication
 from compute_assets.text import plural

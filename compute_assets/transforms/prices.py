@@ -11,10 +11,8 @@ from compute_assets.transforms.observation import Observation
 from compute_assets.transforms.quotes import catalogue_quotes
 from compute_assets.transforms.series import with_series
 from compute_assets.transforms.tiers import ZONE
-from compute_assets.vocabulary import AVAILABILITIES, HOST_EXTRA, NOT_ON_DEMAND, UNIDENTIFIED
+from compute_assets.vocabulary import AVAILABILITIES, CHIP_KEY, HOST_EXTRA, NOT_ON_DEMAND, OFFERING, UNIDENTIFIED
 
-CHIP = ["accelerator_model", "accelerator_variant"]
-OFFERING = ["provider", "region", "instance_type", *CHIP, "accelerator_count"]
 PRICED = [*OFFERING, "zone_id", "provisioning"]
 """What one price is for."""
 
@@ -85,7 +83,7 @@ def summarize(prices: pl.DataFrame, *by: str) -> pl.DataFrame:
 
     An offering counts once in each region, so that prices by zone do not outweigh prices by region.
     """
-    keys, price = [*by, *CHIP, "provisioning", "currency"], pl.col("price_per_chip_hour")
+    keys, price = [*by, *CHIP_KEY, "provisioning", "currency"], pl.col("price_per_chip_hour")
     indicative = pl.col("is_indicative")
     known = prices.filter(price.is_not_null(), pl.col("accelerator_model") != UNIDENTIFIED)
     return (
@@ -125,7 +123,7 @@ def _by_type(offered: pl.DataFrame, quotes: pl.DataFrame) -> pl.DataFrame:
 
 def _by_chip(offered: pl.DataFrame, quotes: pl.DataFrame) -> pl.DataFrame:
     """A price list's price for a whole slice also holds for a machine type that is such a slice, as TPU types are."""
-    on = ["region", *CHIP, "accelerator_count"]
+    on = ["region", *CHIP_KEY, "accelerator_count"]
     stated = _stated(quotes, *on, pl.col("instance_type").alias("priced_type"))
     is_slice = pl.col("part").is_not_null() & pl.col("host_included")
     joined = offered.join(stated, on=["provider", *on], nulls_equal=True)
@@ -148,6 +146,6 @@ def _identified(quotes: pl.DataFrame, classifier: Classifier | None) -> pl.DataF
         offering = Offering(instance_type or "", None, None, raw, count, memory)
         if classifier and (chip := classifier.identify(provider, offering)):
             rows.append((*named, chip.model, chip.variant, chip.count))
-    schema = quotes.select(_NAMED_CHIP).schema | pl.Schema(dict.fromkeys(CHIP, pl.String) | {"chips": pl.Float64})
+    schema = quotes.select(_NAMED_CHIP).schema | pl.Schema(dict.fromkeys(CHIP_KEY, pl.String) | {"chips": pl.Float64})
     chips = pl.DataFrame(rows, schema=schema, orient="row")
     return quotes.join(chips, on=_NAMED_CHIP, nulls_equal=True).with_columns(accelerator_count="chips")

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import compute_assets
-from compute_assets.planning.specifications import Lineup
+from compute_assets.planning.lineup import Lineup
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.schemas.accelerators import Accelerators, Specifications
 from compute_assets.schemas.base import dtypes
