@@ -4,6 +4,7 @@ import io
 import json
 import os
 import runpy
+import tempfile
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,10 @@ import pytest
 from hypothesis import settings
 
 from compute_assets.cli.main import run_command
+from compute_assets_tests.support import built
+from compute_assets_tests.support.shared import ROOT
+
+pytest_plugins = ["compute_assets_tests.support.stores"]
 
 GUARD = Path(__file__).parent / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
@@ -29,6 +34,14 @@ CLOUD_PREFIXES = (
 CLOSED_PORT = "http://127.0.0.1:9"
 
 
+def pytest_configure(config):
+    """The workers start later, and inherit the variable."""
+    if built.VARIABLE not in os.environ:
+        folder = tempfile.TemporaryDirectory(prefix="built-")
+        os.environ[built.VARIABLE] = folder.name
+        config.add_cleanup(folder.cleanup)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def sealed_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -36,7 +49,7 @@ def sealed_environment(tmp_path_factory):
             if name.startswith(CLOUD_PREFIXES) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-        patch.setenv("PYTHONPATH", str(GUARD))
+        patch.setenv("PYTHONPATH", f"{GUARD}{os.pathsep}{ROOT}")  # Not some other checkout that is installed.
         patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
         patch.setenv("COMPUTE_ASSETS_GIT_BASE", "off")
         patch.setenv("COMPUTE_ASSETS_PRICES", "off")
@@ -84,15 +97,3 @@ def cli():
         return Result(stop.value.code or 0, out.getvalue(), err.getvalue())
 
     return run
-
-
-@pytest.fixture(scope="session")
-def demo_store(cli, sealed_environment, tmp_path_factory):
-    """A store on which `demo` has run. Copy it before changing it."""
-    path = tmp_path_factory.mktemp("demo") / "store"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("COMPUTE_ASSETS_STORE", str(path))
-        patch.delenv("COMPUTE_ASSETS_SEEDS", raising=False)
-        result = cli("demo")
-    assert result.code == 0, result.err
-    return path

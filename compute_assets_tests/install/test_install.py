@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from compute_assets_tests.conftest import GUARD
 from compute_assets_tests.support.installer import UV, install
 from compute_assets_tests.support.processes import dagster_ui, graphql, run_command
 from compute_assets_tests.support.shared import ROOT
@@ -50,6 +51,7 @@ def test_the_wheel_works_in_a_new_environment(clone, wheel, tmp_path, monkeypatc
     pins = ["--constraint", ROOT / "constraints.txt"]
     install(UV, "pip", "install", "--python", tmp_path / "venv", *pins, wheel, cwd=tmp_path)
     programs = tmp_path / "venv" / "bin"
+    monkeypatch.setenv("PYTHONPATH", str(GUARD))  # Without the checkout.
 
     # `.ci/run` covers the Makefile's own install, so `-o` skips it here.
     monkeypatch.delenv("COMPUTE_ASSETS_STORE")

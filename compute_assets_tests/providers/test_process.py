@@ -55,7 +55,7 @@ def server():
 def modules_folder(tmp_path, monkeypatch):
     """A folder that a child imports from first."""
     (folder := tmp_path / "modules").mkdir()
-    monkeypatch.setenv("PYTHONPATH", f"{folder}{os.pathsep}{GUARD}")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     return folder
 
 

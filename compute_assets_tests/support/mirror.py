@@ -4,25 +4,22 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-from functools import cache
 from pathlib import Path
+
+import pytest
 
 from compute_assets.sources.archives.moto import OFFERINGS
 from compute_assets.sources.archives.registry import of_provider
-from compute_assets_tests.support.shared import SHARED
-
-
-@cache
-def _built_mirror():
-    folder = tempfile.TemporaryDirectory(prefix="archive-mirror-")  # Removed when the process ends.
-    subprocess.run([sys.executable, SHARED / "tools" / "make-archive-mirror", folder.name], check=True)
-    return folder
+from compute_assets_tests.support.built import built
+from compute_assets_tests.support.shared import NOT_SHARED, SHARED
 
 
 def real_mirror():
-    """A COMPUTE_ASSETS_GIT_BASE with the real archived days, built once per process. Do not commit to it."""
-    return Path(_built_mirror().name).as_uri()
+    """A COMPUTE_ASSETS_GIT_BASE with the real archived days. Do not commit to it."""
+    if not SHARED.is_dir():
+        pytest.skip(NOT_SHARED)
+    tool = SHARED / "tools" / "make-archive-mirror"
+    return built("mirror", lambda folder: subprocess.run([sys.executable, tool, folder], check=True)).as_uri()
 
 
 class SyntheticArchive:

@@ -7,6 +7,6 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 
-needs_shared = pytest.mark.skipif(
-    not SHARED.is_dir(), reason="the reference recordings and archives are not beside the checkout"
-)
+NOT_SHARED = "the reference recordings and archives are not beside the checkout"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=NOT_SHARED)
