@@ -4,33 +4,22 @@ The names in `__all__` are the public interface. Each is imported when first use
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from compute_assets import api
 
 if TYPE_CHECKING:
-    from compute_assets.answers.capacity import capacity
-    from compute_assets.answers.functions import gpus, rank, shares, zones
-    from compute_assets.answers.planner import chips, fit, roofline
-    from compute_assets.answers.prices import prices
-    from compute_assets.answers.trend import trend
-    from compute_assets.store.connection import connect
+    from compute_assets.api import *  # noqa: F403
+    from compute_assets.store.connection import connect as connect
+else:
+    __all__ = sorted(["connect", *api.QUESTIONS])
 
-__all__ = ["capacity", "chips", "connect", "fit", "gpus", "prices", "rank", "roofline", "shares", "trend", "zones"]
-
-_MODULES = {
-    "capacity": "answers.capacity",
-    "connect": "store.connection",
-    "prices": "answers.prices",
-    "trend": "answers.trend",
-    **dict.fromkeys(("chips", "fit", "roofline"), "answers.planner"),
-    **dict.fromkeys(("gpus", "rank", "shares", "zones"), "answers.functions"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    def __getattr__(name: str) -> object:
+        if name == "connect":
+            return import_module("compute_assets.store.connection").connect
+        if name in api.QUESTIONS:
+            return api.function(name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return list(__all__)
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,7 +1,20 @@
-"""Whose data a snapshot rests on, and how to cite it."""
+"""Whose data an answer rests on, and how to cite it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
+from typing import TYPE_CHECKING, NamedTuple
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from compute_assets.marts.selection import Selection
+from compute_assets.text import date_span
+from compute_assets.vocabulary import SEEN
+
+if TYPE_CHECKING:
+    from compute_assets.sources.fetched import Credit
 
 TITLE = "AI compute in the public cloud"
 METHOD = (
@@ -13,6 +26,71 @@ MODEL_LABELLED = (
     "The counting rules are an AI model's reading of the method. The extended tiers, which place the chips that the "
     "method omits, are model-labelled too."
 )
+
+
+class _Use(NamedTuple):
+    label: str
+    source: str
+    source_ref: str
+    part: str | None
+    day: date | None
+
+
+@dataclass(frozen=True)
+class Credits:
+    """Gives a line for each source. It needs no open store, and imports the sources only when it is read."""
+
+    uses: tuple[_Use, ...] = ()
+    lines: tuple[str, ...] = ()
+    """Credits that are already in words."""
+
+    def __add__(self, other: "Credits") -> "Credits":
+        return Credits(self.uses + other.uses, self.lines + other.lines)
+
+    def __iter__(self) -> Iterator[str]:
+        days: dict[str, set[date]] = defaultdict(set)
+        for use in self.uses:
+            credit = credit_of(use.source, use.source_ref, use.part)
+            licence = f" ({credit.licence})" if credit.licence else ""
+            days[f"{use.label}: {credit.title}{licence}"].update([use.day] if use.day else [])
+        for whose, seen in sorted(days.items()):
+            yield f"{whose}, as of {date_span(min(seen), max(seen))}." if seen else f"{whose}."
+        yield from dict.fromkeys(self.lines)
+
+
+def credit_of(source: str, source_ref: str, part: str | None = None) -> "Credit":
+    from compute_assets.sources.parts.registry import PARTS
+    from compute_assets.sources.registry import SOURCES
+
+    return (PARTS[part] if part else SOURCES[source]).credit(source_ref)
+
+
+def credits_of(rows: pl.DataFrame, what: str = "") -> Credits:
+    """For rows with a `provider`, a `source` and a `source_ref`, and perhaps a `part` and an `observed_at`.
+
+    `what` says which of the provider's data they are, such as "prices".
+    """
+    uses = rows.drop_nulls("source").select(
+        pl.col("provider") + (f", {what}" if what else ""),
+        "source",
+        "source_ref",
+        part="part" if "part" in rows else None,
+        day=pl.col("observed_at").dt.date() if "observed_at" in rows else None,
+    )
+    return Credits(tuple(_Use(*use) for use in uses.unique().rows()))
+
+
+def selection_credits(selection: Selection) -> Credits:
+    """Of the zones, and of the chips that are known only by region."""
+    seen = selection.everywhere.read("coverage").filter(pl.col("status").is_in(SEEN))
+    return credits_of(seen) + credits_of(selection.read("region_accelerators"), "by region")
+
+
+def context_credits(con: DuckDBPyConnection, *names: str) -> Credits:
+    """Of those of these sources of the context that are published. Default: all."""
+    from compute_assets.marts import context
+
+    return Credits(lines=tuple(context.credit_lines(con, *names)))
 
 
 def citation(

@@ -15,10 +15,10 @@ _MEANING = "where chips are on offer, not how many are installed."
 _MORE = "--verbose has the sources and limits."
 
 
-def short_notes(selection: Selection) -> list[str]:
+def short_notes(selection: Selection, cited: str | None = None) -> list[str]:
     """Three lines at most: the snapshot, who was observed, and who was not."""
     superseded = ", superseded" if selection.by_id and superseded_note(selection.con) else ""
-    name = f"Snapshot {selection.day} ({selection.snapshot['snapshot_id']}{superseded})"
+    name = f"Snapshot {selection.day} ({cited or selection.id}{superseded})"
     observed, others = providers_observed(selection)
     lost = _out_of_sight(selection, observed)
     unseen = [some(sorted(others - lost), 7)] if others - lost else []
@@ -31,7 +31,7 @@ def short_notes(selection: Selection) -> list[str]:
     ]
 
 
-def full_notes(selection: Selection) -> list[str]:
+def full_notes(selection: Selection, cited: str | None = None) -> list[str]:
     lost = _out_of_sight(selection, providers_observed(selection)[0])
     hint = [f"  An earlier snapshot has {some(sorted(lost))}: {_how_to_see(selection, lost)}."] if lost else []
     dates = [f"  Last known, within {selection.max_age} days: {_dated(selection)}."] if selection.last_known else []

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import importlib
 import io
 import logging
 import os
@@ -10,21 +9,16 @@ import sys
 
 import typer
 
-from compute_assets.cli import commands, output
-from compute_assets.cli.help import CommandsByJob
+from compute_assets.cli import output
+from compute_assets.cli.registry import Commands
 from compute_assets.cli.setting_names import unknown_settings
 from compute_assets.errors import ComputeAssetsError, records_fault
 from compute_assets.settings import dotenv_variables
 
-_COMMAND_MODULES = (
-    *("run", "doctor", "indicators", "country", "prices", "classify", "chips", "roofline", "fit"),
-    *("history", "trend", "compare", "snapshots", "verify", "report", "export", "imports", "context"),
-)
-
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        cls=CommandsByJob,
+        cls=Commands,
         help="Which countries have which AI compute in the public cloud, and what changed?",
         no_args_is_help=True,
         add_completion=False,
@@ -32,8 +26,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
-    for module in _COMMAND_MODULES:
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module}").commands)
+    app.callback()(lambda: None)  # Makes it a group. `Commands` finds each command when it is asked for.
     return app
 
 

@@ -1,10 +1,9 @@
 """What a reading command says beside its rows: three short notes, all of them with --verbose, and none with --quiet."""
 
-import textwrap
 from typing import TYPE_CHECKING
 
-from compute_assets.cli.output import Format, line_width, note
-from compute_assets.text import printable
+from compute_assets.cli.output import Format, note
+from compute_assets.cli.output import fitted as fitted
 
 if TYPE_CHECKING:
     from compute_assets.marts.selection import Selection
@@ -29,8 +28,3 @@ def print_caption(form: Format, *lines: str, quiet: bool = False) -> None:
         print("", *(fitted(line) for line in lines), sep="\n", flush=True)
     elif lines and not quiet:
         note(*lines)
-
-
-def fitted(line: str, indent: int = 2) -> str:
-    """A line of an answer, wrapped to the width of a table."""
-    return textwrap.fill(printable(line), line_width(), subsequent_indent=" " * indent, break_on_hyphens=False)

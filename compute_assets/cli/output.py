@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import textwrap
 from collections.abc import Collection
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
@@ -46,6 +47,11 @@ def print_table(rows: "pl.DataFrame", *, figures: Collection[str] = ()) -> None:
 def line_width() -> int:
     """120 columns, or the terminal's if it has more."""
     return max(120, shutil.get_terminal_size().columns)
+
+
+def fitted(line: str, indent: int = 2) -> str:
+    """A line of an answer, wrapped to the width of a table."""
+    return textwrap.fill(printable(line), line_width(), subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
 def cell_text(value: Any) -> str:

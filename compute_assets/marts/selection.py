@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from compute_assets.clock import check_range
+from compute_assets.clock import check_range, parse_day
 from compute_assets.errors import InputError, NoSnapshotError
 from compute_assets.marts.days import days_without, nearest_days, open_marts, published_days
 from compute_assets.marts.last_known import COUNTRY_TABLES, LastKnown, checked_max_age
@@ -49,6 +49,14 @@ class Selection:
     @property
     def everywhere(self) -> "Selection":
         return replace(self, countries=None, groups={})
+
+    @property
+    def id(self) -> str:
+        return str(self.snapshot["snapshot_id"])
+
+    @property
+    def full_id(self) -> str:
+        return self.id
 
     @cached_property
     def snapshot(self) -> dict[str, Any]:
@@ -88,6 +96,11 @@ class Selection:
         """The SQL condition on `country`."""
         return _one_of("country", self.places)
 
+    def seeds(self) -> Any:
+        from compute_assets.reference.seeds import load_seeds
+
+        return load_seeds(Settings.load().seeds)
+
     def require_zones(self) -> None:
         """Refuse a choice of providers of which nothing was observed."""
         if self.everywhere.read("zone_tiers").is_empty():
@@ -100,7 +113,7 @@ class Selection:
 
 @contextmanager
 def select(
-    day: date | None = None,
+    date: Any = None,
     provider: Names = None,
     country: Names = None,
     group: Names = None,
@@ -108,10 +121,14 @@ def select(
     method_only: bool = False,
     snapshot: str | None = None,
     store: str | Path | None = None,
-    last_known: bool = False,
+    last_known: bool | None = None,
+    observed_only: bool = False,
     max_age: int | None = None,
 ) -> Iterator[Selection]:
     """Open the marts, and give the selection for a command's options as the user wrote them."""
+    day = None if date is None else parse_day(date)
+    provider, country, group = ([v] if isinstance(v, str) else list(v or ()) for v in (provider, country, group))
+    last_known = (not observed_only and snapshot is None) if last_known is None else last_known
     if max_age is not None and not last_known:
         raise InputError("--max-age limits --last-known. Add --last-known, or drop --max-age.")
     if last_known and snapshot is not None:

@@ -32,39 +32,6 @@ ChipsOption = Annotated[
 
 
 @commands.command()
-def shares(
-    day: DateOption = None,
-    snapshot: SnapshotOption = None,
-    country: CountryOption = None,
-    group: GroupOption = None,
-    provider: ProviderOption = None,
-    method_only: MethodOnlyOption = False,
-    last_known: LastKnownOption = False,
-    max_age: MaxAgeOption = None,
-    form: FormatOption = Format.TABLE,
-    verbose: VerboseOption = False,
-    quiet: QuietOption = False,
-) -> None:
-    """Show the share of each country's zones in each tier."""
-    from compute_assets.answers import indicators
-    from compute_assets.cli.layouts import print_shares
-    from compute_assets.marts.selection import select
-
-    with select(
-        day,
-        provider,
-        country,
-        group,
-        method_only=method_only,
-        snapshot=snapshot,
-        last_known=last_known,
-        max_age=max_age,
-    ) as selection:
-        print_shares(selection, indicators.shares(selection), form, quiet=quiet)
-        print_notes(selection, verbose=verbose, quiet=quiet)
-
-
-@commands.command()
 def gpus(
     chip: ChipsOption = None,
     first_seen: Annotated[bool, typer.Option("--first-seen", help="Show when each chip reached each country.")] = False,

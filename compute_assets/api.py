@@ -1,0 +1,35 @@
+"""The list of questions. Each is a command and a Python function, both made from `answers/<name>.py`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # For editors and type checkers. A question is imported only when it is asked.
+    from compute_assets.answers.shares import shares as shares
+
+ABOUT_A_DAY, CHANGES, PLANNING = "Ask about a day", "See what changed", "Plan a workload"
+
+QUESTIONS = {
+    "shares": (ABOUT_A_DAY, "Show the share of each country's zones in each tier."),
+    "gpus": (ABOUT_A_DAY, "Show how many zones offer each accelerator, or when it first came."),
+    "zones": (ABOUT_A_DAY, "List the zones themselves, with their tiers and chips."),
+    "rank": (ABOUT_A_DAY, "Put countries, or a group's members, in order."),
+    "country": (ABOUT_A_DAY, "Show the profile of a country or a group, with its zones, chips and trend."),
+    "prices": (ABOUT_A_DAY, "Show what an hour of a chip costs, cheapest first."),
+    "capacity": (ABOUT_A_DAY, "Show each country's known GPU clusters, by Epoch AI's estimates."),
+    "trend": (CHANGES, "Show how zones and countries have moved, and why."),
+    "compare": (CHANGES, "Show what changed between two days, and why."),
+    "chips": (PLANNING, "List chips, their specifications, and how many zones and countries offer each."),
+    "roofline": (PLANNING, "Show the most that chips can reach on a job, and whether memory or compute binds."),
+    "fit": (PLANNING, "Show how many chips a model needs, in which zones it fits, and what it costs there."),
+}
+"""Each with its heading and its line in --help."""
+
+
+def function(name: str) -> Callable[..., Any]:
+    module = f"compute_assets.answers.{name}"
+    if not find_spec(module) or name in ("gpus", "zones", "rank"):
+        module = f"compute_assets.answers.{'functions' if name in ('gpus', 'zones', 'rank') else 'planner'}"
+    found: Callable[..., Any] = getattr(import_module(module), name)
+    return found
