@@ -1,40 +1,34 @@
-"""The chips that a user names, such as "h100", "a100 80gb" or the machine series "A4"."""
+"""The chips that a question names."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import polars as pl
 
-from compute_assets.answers.options import Names
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.arguments import listed
 
-if TYPE_CHECKING:
-    from compute_assets.planning.specifications import Lineup
 
-
+@dataclass(frozen=True)
 class NamedChips:
-    """No name is every chip, and then the seeds are never loaded."""
+    filter: pl.Expr
+    """On `accelerator_model` and `accelerator_variant`. With no name, it keeps every chip."""
+    models: list[str]
+    vendors: list[str]
+    notes: list[str]
+    """How the names were read. They belong among an answer's short notes."""
 
-    def __init__(self, selection: Selection, names: Names) -> None:
-        self._selection, self.names = selection, listed(names)
 
-    @cached_property
-    def lineup(self) -> "Lineup":
-        from compute_assets.planning.specifications import Lineup
+def named_chips(selection: Selection, names: str | Iterable[str] | None) -> NamedChips:
+    if not (names := listed(names)):
+        return NamedChips(pl.lit(True), [], [], [])
+    # Only a question that names a chip waits for the seeds, and for Pandera.
+    from compute_assets.planning.lineup import Lineup
+    from compute_assets.reference.seeds import load_seeds
+    from compute_assets.settings import Settings
 
-        return Lineup(self._selection.seeds())
-
-    @cached_property
-    def filter(self) -> pl.Expr:
-        """On `accelerator_model` and `accelerator_variant`."""
-        return self.lineup.named(self.names) if self.names else pl.lit(True)
-
-    @cached_property
-    def models(self) -> list[str]:
-        return sorted(set(self.lineup.chips.filter(self.filter)["accelerator_model"])) if self.names else []
-
-    @property
-    def remarks(self) -> list[str]:
-        """How the names of machine series were read."""
-        return self.lineup.series_notes(self.names) if self.names else []
+    lineup = Lineup(load_seeds(Settings.load().seeds))
+    wanted = lineup.named(names)
+    chips = lineup.chips.filter(wanted)
+    models = chips["accelerator_model"].unique().sort().to_list()
+    return NamedChips(wanted, models, chips["vendor"].unique().sort().to_list(), lineup.series_notes(names))
