@@ -105,17 +105,6 @@ def create_run(
     )
 
 
-def rename_location(instance: dg.DagsterInstance) -> None:
-    """Keep the switches and cursors of release 0.1.0, whose `ui` named the code location after its module."""
-    states = instance.all_instigator_state()
-    for state in states:
-        if state.origin.location_name == CODE_MODULE:
-            origin = state.origin._replace(repository_origin=_repository())
-            if all(other.selector_id != origin.get_selector().get_id() for other in states):
-                instance.add_instigator_state(state._replace(origin=origin))
-            instance.delete_instigator_state(state.instigator_origin_id, state.selector_id)
-
-
 def _repository() -> RemoteRepositoryOrigin:
     code = LoadableTargetOrigin(module_name=CODE_MODULE)
     return RemoteRepositoryOrigin(ManagedGrpcPythonEnvCodeLocationOrigin(code, LOCATION), "__repository__")

@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from compute_assets.launch import report_server
-from compute_assets.launch.instance import home, open_instance, rename_location
+from compute_assets.launch.instance import home, open_instance
 from compute_assets.reference.shipped import SHIPPED
 from compute_assets.settings import PREFIX, Settings
 from compute_assets.store.core import open_for_writing
@@ -15,8 +15,7 @@ from compute_assets.store.core import open_for_writing
 def start(settings: Settings, host: str, port: int) -> NoReturn:
     """Become `dagster dev`, so that Ctrl-C and signals reach it directly."""
     store = open_for_writing(settings)
-    with open_instance(settings, store) as instance:
-        rename_location(instance)
+    open_instance(settings, store).dispose()  # This fails the runs of killed commands, which would hold up the queue.
     environment = os.environ | {"DAGSTER_HOME": str(home(settings, store)), f"{PREFIX}STORE": store.location}
     environment |= report_server.start_beside(settings, host, port)
     dagster = [sys.executable, "-m", "dagster", "dev", "--workspace", str(SHIPPED.parent / "workspace.yaml")]

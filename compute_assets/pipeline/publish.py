@@ -11,7 +11,6 @@ from compute_assets import clock
 from compute_assets.errors import StoreError
 from compute_assets.pipeline import checks
 from compute_assets.pipeline.day import RELEASE, CheckFailedError, DayInputs, make_day
-from compute_assets.pipeline.ids import with_id
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.schemas.base import conform
 from compute_assets.schemas.tables import Snapshots
@@ -20,7 +19,7 @@ from compute_assets.store.backend import Backend
 from compute_assets.store.core import DamagedFileError
 from compute_assets.store.manifests import Manifest, Size, to_parquet
 from compute_assets.store.pulls import Pull
-from compute_assets.transforms.identity import METHOD_VERSION
+from compute_assets.transforms.identity import METHOD_VERSION, figures_hash
 
 log = logging.getLogger(__name__)
 
@@ -75,8 +74,12 @@ def _commit(
     inputs: DayInputs, tables: Mapping[str, pl.DataFrame], sizes: dict[str, Size], after: str | None
 ) -> Manifest | None:
     store, files = inputs.store, {name: to_parquet(tables[name]) for name in TABLES}
+    figures = figures_hash(inputs.day, {name: tables[name] for name in TABLES}, inputs.seeds["country_groups"])
     draft = Manifest(
         day=inputs.day,
+        snapshot_id=figures,
+        figures_hash=figures,
+        id_scheme=2,
         published_at=clock.now(),
         code_version=RELEASE,
         method_version=METHOD_VERSION,
@@ -85,7 +88,6 @@ def _commit(
         pulls={name: pull.key for name, pull in inputs.pulls.items()},
         sizes=sizes,
     )
-    draft = with_id(store, draft, {name: tables[name] for name in TABLES}, files)
     if previous := manifests.load_intact(store, after):
         _keep_every_provider(store, previous, draft)
         if _stands(store, previous, draft, files) and not manifests.unreadable(store, inputs.day):

@@ -55,10 +55,10 @@ class Manifest(BaseModel, frozen=True):
     sizes: dict[str, Size] = {}
     """How much was seen of each observed provider, for the next day's check."""
     id_scheme: int = 1
-    """1 is the formula of release 0.1.0, which the same figures keep for ever. With 2, the id is `figures_hash`."""
+    """1 is the formula of release 0.1.0. With 2, the id is `figures_hash`."""
     figures_hash: str = ""
     id_seeds_hash: str = ""
-    """What a kept id of scheme 1 was made from, in place of `seeds_hash`."""
+    """Where release 0.2.0 gave a day its id of scheme 1 again: what that was made from, in place of `seeds_hash`."""
     seeds_since: datetime | None = None
     """Set if the day had these seeds before: when they were last known to be the current ones."""
     replaces: list[str] = []
@@ -141,19 +141,6 @@ def unreadable(store: Backend, day: date) -> list[str]:
     gone = [key for key in missing(store, held_by_marts(store).days, [day]) if day_of(key) == day]
     keys = history(store).get(day, [])
     return gone + [key for key in keys if not load_intact(store, key) and key not in _replaced(store, keys)]
-
-
-def from_folder(store: Backend, day: date, folder: str) -> Manifest | None:
-    """What a day's Parquet files tell of a manifest that is lost. Nothing vouches for them."""
-    files = {name.removesuffix(".parquet"): store.read(f"{folder}/{name}") or b"" for name in store.list(folder)}
-    tables = {
-        name: TableFile(key=f"{folder}/{name}.parquet", sha256=blobs.sha256(data), columns=[])
-        for name, data in files.items()
-    }
-    try:
-        return Manifest(day=day, tables=tables, **pl.read_parquet(files["snapshots"]).row(0, named=True))
-    except (KeyError, *UNREADABLE_PARQUET):
-        return None
 
 
 def is_published(store: Backend, key: str) -> bool:

@@ -6,18 +6,11 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 import yaml
-from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteInstigatorOrigin, RemoteRepositoryOrigin
-from dagster._core.scheduler.instigation import (
-    InstigatorState,
-    InstigatorStatus,
-    InstigatorType,
-    ScheduleInstigatorData,
-)
 
 from compute_assets import clock
 from compute_assets.definitions import daily_partitions, defs
 from compute_assets.defs.jobs import daily_schedule
-from compute_assets.launch.instance import LOCATION, PROCESS_TAG, open_instance, rename_location, this_process
+from compute_assets.launch.instance import LOCATION, PROCESS_TAG, open_instance, this_process
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.schemas import dictionary
 from compute_assets.settings import Settings
@@ -74,15 +67,7 @@ def test_the_data_dictionary_is_current():
     assert (ROOT / "docs" / "data-dictionary.md").read_text() == dictionary.markdown(), "Run `make docs`."
 
 
-def test_a_schedule_that_was_switched_on_in_the_first_release_stays_on(store_path):
-    earlier = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("compute_assets.definitions"), "__repository__")
-    origin, data = RemoteInstigatorOrigin(earlier, "daily_schedule"), ScheduleInstigatorData("0 6 * * *", 1.0)
-    with open_instance(Settings.load(), Writer(store_path).store) as instance:
-        instance.add_instigator_state(InstigatorState(origin, InstigatorType.SCHEDULE, InstigatorStatus.RUNNING, data))
-        for _ in range(2):
-            rename_location(instance)
-        [state] = instance.all_instigator_state()
-    assert (state.origin.location_name, state.name, state.is_running) == (LOCATION, "daily_schedule", True)
+def test_the_commands_and_the_workspace_name_the_same_code_location():
     assert (
         yaml.safe_load((ROOT / "workspace.yaml").read_text())["load_from"][0]["python_module"]["location_name"]
         == LOCATION

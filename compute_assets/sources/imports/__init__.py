@@ -47,13 +47,11 @@ def read_import(
     check_chips(sheet, provider_id(provider), seeds or load_seeds(), choices)
     settle_rows(sheet, known_countries or {})
     stored_as = f"table-{name}" if name.lower() in (DETAILS, ROWS) else name
-    regions = sorted({row["region"] for _, row in sheet.rows} & set(known_countries or ()))
     details = {"file": stored_as, "rows": ROWS, "provider": provider_id(provider), "home_country": home}
     contents = {
         stored_as: data,
         ROWS: json.dumps([row._asdict() for row in sheet.rows]).encode(),
-        # Release 0.1.0 reads the user's file again, with the seeds' spellings of its regions.
-        DETAILS: json.dumps(details | {"known_regions": regions}).encode(),
+        DETAILS: json.dumps(details).encode(),
     }
     now = clock.now()
     return Fetched(name, now, {stored: RawFile(content, now) for stored, content in contents.items()}), sheet
