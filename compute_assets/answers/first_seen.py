@@ -1,103 +1,114 @@
-"""When each chip reached each country."""
+"""`gpus --first-seen`: when each chip reached each country."""
 
+from collections.abc import Iterator
 from datetime import date
 
 import polars as pl
 
-from compute_assets.errors import InputError
-from compute_assets.marts import regional
-from compute_assets.marts.days import held_columns
+from compute_assets.answers.answer import Answer, Block, Table, answer_from
+from compute_assets.answers.credits import credits_of
+from compute_assets.answers.many_days import call, providers_seen
+from compute_assets.answers.named_chips import NamedChips
+from compute_assets.marts.regional import offers, regional_chips
 from compute_assets.marts.selection import Selection
+from compute_assets.text import plural, some
 
-_KEY = ["country", "accelerator_model"]
+_ONE_DAY = "A day's own id names no earlier day, so every date is only a bound."
 
 
-def first_seen(selection: Selection, models: list[str] | None = None) -> pl.DataFrame:
-    """One row per country and model, from the snapshots up to the selection's day.
+def answer(selection: Selection, chips: NamedChips) -> Answer:
+    """One row per country and model, from every snapshot up to the day, whether or not the day is as last known.
 
     `is_bound`: it was not seen to arrive, so it may have come at any earlier time. Otherwise it came after `absent_on`.
     `lag_days` count from the first country anywhere, also one that was not chosen. `providers_unseen` offer the chip
     there on a later day, and had not been observed there yet, so they may have had it first.
     """
-    if selection.by_id or selection.last_known:
-        raise InputError("--first-seen reads every snapshot up to the day. Drop --snapshot and --last-known.")
-    offers = _offers(selection)
-    offers = offers if models is None else offers.filter(pl.col("accelerator_model").is_in(models))
-    since = pl.col("since")
-    rows = offers.sort("provider").group_by(_KEY).agg(
-        first_seen=since.min(),
-        last_seen=pl.max("until"),
-        providers=pl.col("provider").filter(since == since.min()).str.join(","),
-        providers_unseen=pl.col("provider").filter(since == pl.col("looked"), since > since.min()).str.join(","),
-    )  # fmt: skip
-    rows = rows.join(_arrivals(selection, rows), on=[*_KEY, "first_seen"], how="left")
-    was_offered = (pl.col("in_region_since") < pl.col("first_seen")).fill_null(False)
-    rows = rows.join(_in_regions(selection), on=_KEY, how="left").with_columns(pl.when(~was_offered).then("absent_on"))
-    rows = rows.with_columns(is_bound=pl.col("absent_on").is_null())
-
-    first, is_bound = pl.col("first_seen"), pl.col("is_bound")
-    leader_is_bound = is_bound.filter(first == first.min()).any().over("accelerator_model")
-    rows = rows.join(selection.everywhere.read("country_profiles").select("country", "country_name"), "country", "left")
-    rows = rows.select(
-        "accelerator_model",
-        "country",
-        pl.coalesce("country_name", "country"),
-        *("first_seen", "is_bound", "absent_on"),
-        (first - first.min().over("accelerator_model")).dt.total_days().alias("lag_days"),
-        (is_bound | leader_is_bound).alias("lag_is_uncertain"),
-        *("last_seen", "providers", "providers_unseen"),
-    ).sort("accelerator_model", "first_seen", "country")
-    return rows if selection.places is None else rows.filter(pl.col("country").is_in(selection.places))
+    rows = _first_seen(selection)
+    rows = rows.filter(pl.col("accelerator_model").is_in(chips.models)) if chips.models else rows
+    return answer_from(
+        selection,
+        rows,
+        layout=lambda: _layout(rows),
+        gaps=_gaps(selection, rows, chips.models),
+        caveats=[_ONE_DAY] if selection.one_day else [],
+        remarks=chips.notes,
+        credits=lambda: credits_of(providers_seen(selection.everywhere, date(2000, 1, 1)).filter("seen")),
+        beyond_the_day=True,
+    )
 
 
-def _offers(selection: Selection) -> pl.DataFrame:
-    """When each provider offered a model in a country, and when its zones there were first `looked` at."""
+def known_by_region(selection: Selection, models: list[str]) -> list[str]:
+    """For an answer about all days that found these models in no zone: the regions that offer them."""
+    rows = regional_chips(selection).filter(pl.col("accelerator_model").is_in(models))
+    return [f"Offered in the region, but in no known zone: {offers(rows)}."] if rows.height else []
+
+
+def _first_seen(selection: Selection) -> pl.DataFrame:
     so_far = f"snapshot_date <= DATE '{selection.day}' AND {selection.of_providers}"
     query = f"""
-        FROM (
-            SELECT country, provider, accelerator_model, min(snapshot_date) AS since, max(snapshot_date) AS until
+        WITH offered AS (
+            SELECT country, provider, accelerator_model, min(snapshot_date) AS since
             FROM gpu_counts WHERE {so_far} GROUP BY ALL
-        ) JOIN (
-            SELECT country, provider, min(snapshot_date) AS looked FROM zone_tiers WHERE {so_far} GROUP BY ALL
-        ) USING (country, provider)
+        ),
+        looked AS (SELECT country, provider, min(snapshot_date) AS since FROM zone_tiers WHERE {so_far} GROUP BY ALL),
+        in_regions AS (
+            SELECT country, accelerator_model, min(snapshot_date) AS in_region_since
+            FROM region_accelerators WHERE {so_far} GROUP BY ALL
+        ),
+        sightings AS (
+            -- A chip that the region already offered was not absent.
+            SELECT *, NOT is_arrival OR coalesce(in_region_since < first_seen, false) AS is_bound,
+                min(first_seen) OVER (PARTITION BY accelerator_model) AS first_anywhere
+            FROM {call("first_sightings", {"until": selection.day, "providers": selection.providers})}
+            LEFT JOIN in_regions USING (country, accelerator_model)
+        )
+        SELECT accelerator_model, country, coalesce(country_name, country) AS country_name, first_seen, is_bound,
+            CASE WHEN NOT is_bound THEN absent_on END AS absent_on,
+            first_seen - first_anywhere AS lag_days,
+            is_bound OR bool_or(is_bound AND first_seen = first_anywhere) OVER (PARTITION BY accelerator_model)
+                AS lag_is_uncertain,
+            last_seen, array_to_string(providers, ',') AS providers,
+            (
+                SELECT coalesce(string_agg(provider, ',' ORDER BY provider), '')
+                FROM offered AS o JOIN looked USING (country, provider, since)
+                WHERE o.country = s.country AND o.accelerator_model = s.accelerator_model AND since > s.first_seen
+            ) AS providers_unseen
+        FROM sightings AS s
+        LEFT JOIN (
+            SELECT country, arg_max(country_name, snapshot_date) AS country_name
+            FROM country_shares WHERE snapshot_date <= DATE '{selection.day}' GROUP BY country
+        ) USING (country)
+        QUALIFY {selection.of_places}
+        ORDER BY accelerator_model, first_seen, country
     """
     return pl.DataFrame(selection.con.sql(query))
 
 
-def _in_regions(selection: Selection) -> pl.DataFrame:
-    """When each model was first offered in a region of a country, with no zone named."""
-    if not held_columns(selection.con, regional.TABLE):
-        return pl.DataFrame(schema=dict.fromkeys(_KEY, pl.String) | {"in_region_since": pl.Date})
-    query = f"""
-        SELECT country, accelerator_model, min(snapshot_date) AS in_region_since
-        FROM {regional.TABLE} WHERE {selection.of_providers} GROUP BY ALL
-    """
-    return pl.DataFrame(selection.con.sql(query))
+def _gaps(selection: Selection, rows: pl.DataFrame, models: list[str]) -> list[str]:
+    never = sorted(set(selection.places or ()) - set(rows["country"]))
+    said = [f"Not seen in {some(never, 30)}."] if never else []
+    if unseen := sorted(set(models) - set(rows["accelerator_model"])):
+        none = f"No snapshot shows a zone with {' or '.join(unseen)}{' there' if selection.places else ''}."
+        said = [none, *(said if rows.height else []), *known_by_region(selection, unseen)]
+    return [" ".join([*said, "A provider that was not observed may offer it."])] if said else []
 
 
-def _arrivals(selection: Selection, firsts: pl.DataFrame) -> pl.DataFrame:
-    """The first sightings that were arrivals, each with the date of the last data that lacked the chip."""
-    query = "SELECT country, accelerator_model, first_seen, absent_on FROM accelerator_first_seen WHERE is_arrival"
-    if selection.providers is None:
-        return pl.DataFrame(selection.con.sql(query))
-    # The view is about all providers together. For some, each first day is compared with their snapshot before it.
-    found = [_arrivals_on(selection, day) for day in firsts["first_seen"].unique()]
-    return pl.concat([pl.DataFrame(selection.con.sql(f"{query} LIMIT 0")), *(f for f in found if f is not None)])
+def _layout(rows: pl.DataFrame) -> Iterator[Block]:
+    def marked(flag: str, mark: str, column: str) -> pl.Expr:
+        return pl.concat_str(pl.when(flag).then(pl.lit(mark)), column, ignore_nulls=True).alias(column)
 
-
-def _arrivals_on(selection: Selection, day: date) -> pl.DataFrame | None:
-    earlier = f"SELECT max(snapshot_date) FROM zone_tiers WHERE snapshot_date < ? AND {selection.of_providers}"
-    [(before,)] = selection.con.execute(earlier, [day]).fetchall()
-    if before is None:
-        return None
-    query = f"""
-        SELECT z.country, accelerator_model, DATE '{day}' AS first_seen,
-            least(DATE '{before}', CAST(min(observed_at) AS DATE)) AS absent_on
-        FROM (
-            SELECT *, unnest(accelerators_added) AS accelerator_model
-            FROM compare_zones(DATE '{before}', DATE '{day}') WHERE {selection.of_providers}
-        ) AS z
-        LEFT JOIN (FROM coverage WHERE snapshot_date = DATE '{before}') USING (provider, region)
-        GROUP BY z.country, accelerator_model HAVING bool_and(cause = 'provider')
-    """
-    return pl.DataFrame(selection.con.sql(query))
+    table = rows.select(
+        pl.col("accelerator_model").alias("chip"),
+        *("country", "country_name", marked("is_bound", "<= ", "first_seen"), "absent_on"),
+        *(marked("lag_is_uncertain", "~", "lag_days"), "providers", "providers_unseen"),
+    )
+    yield Table(table, ("first_seen", "lag_days"))
+    if rows.height:
+        yield from ("", "It came after absent_on, and by first_seen. lag_days are behind the first country anywhere.")
+    if bounds := int(rows["is_bound"].sum()):
+        so_many = plural(bounds, "date is only a bound", "dates are only bounds")
+        yield f"<= {so_many}: it was there when first looked for."
+    if rows["lag_is_uncertain"].any():
+        yield "~ This date or the first country's is only a bound, so the lag is uncertain."
+    if any(rows["providers_unseen"]):
+        yield "providers_unseen were first observed there later, already with the chip, so they may have had it first."

@@ -18,6 +18,7 @@ from compute_assets.answers import first_seen as firsts
 from compute_assets.answers import indicators
 from compute_assets.answers import rank as ranks
 from compute_assets.answers import zones as zone_rows
+from compute_assets.answers.named_chips import named_chips
 from compute_assets.answers.notes import full_notes
 from compute_assets.answers.regional_credits import credit_lines
 from compute_assets.clock import parse_day
@@ -190,14 +191,8 @@ def _only_regional(what: str, regional: pl.DataFrame) -> list[str]:
 
 
 def _first_seen_answer(selection: Selection, chips: list[str]) -> Answer:
-    rows = firsts.first_seen(selection, models_named(chips) or None)
-    never = sorted(set(selection.places or ()) - set(rows["country"]))
-    gaps = [f"Not seen in {some(never, 30)}."] if never else []
-    if unseen := sorted(set(models_named(chips)) - set(rows["accelerator_model"])):
-        there = " there" * bool(selection.places)
-        gaps = [f"No snapshot shows a zone with {' or '.join(unseen)}{there}.", *gaps[: rows.height]]
-        gaps += known_by_region(selection, unseen)
-    return Answer(rows, [" ".join([*gaps, "A provider that was not observed may offer it."])] if gaps else [])
+    found = firsts.answer(selection, named_chips(selection, chips))
+    return Answer(found.rows, list(found.gaps))
 
 
 def _unobserved(selection: Selection) -> list[str]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from compute_assets.answers import country, estimates, profile_text
 from compute_assets.answers.price_rows import cheapest_tier_1, offer_in_words
-from compute_assets.answers.trends import MEASURES, Trends, turning_points
+from compute_assets.answers.trend_rows import MEASURES, profile_trend, turning_points
 from compute_assets.answers.zones import zones
 from compute_assets.cli import estimate_layouts, layouts
 from compute_assets.cli.notes import fitted
@@ -119,7 +119,7 @@ def _evidence(subject: Subject) -> pl.DataFrame:
 
 
 def _trend(subject: Subject) -> pl.DataFrame:
-    rows = Trends(subject.selection).of(country=subject.selection.places or [])
+    rows = profile_trend(subject.selection)
     # The trend knows only the clouds that were pulled. Where another has a region, no zone is no zero.
     known = pl.col("total_zones") > 0
     return rows.with_columns(pl.when(known).then(pl.col(MEASURES)).name.keep()) if _has_untried(subject) else rows

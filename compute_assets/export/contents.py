@@ -8,7 +8,7 @@ import duckdb
 import polars as pl
 
 from compute_assets.answers.estimate_text import clusters_caveat
-from compute_assets.answers.trends import trend_rows
+from compute_assets.answers.trend_rows import trend_rows
 from compute_assets.export import datapackage, writers
 from compute_assets.marts import context, macros
 from compute_assets.marts.days import days_without, held_columns
@@ -65,7 +65,7 @@ class Contents:
 
 def history_tables(con: duckdb.DuckDBPyConnection, first: date, last: date) -> dict[str, pl.DataFrame]:
     """The trend of these days, and the rows of the two views that reach into them."""
-    frames = {"trend": trend_rows(Selection(con, last), first)}
+    frames = {"trend": trend_rows(Selection(con, last, last_known=True), first)}
     macros.define(con, "VIEW")
     for view in VIEWS:
         rows = con.sql(f"FROM {view} WHERE first_seen <= DATE '{last}' AND last_seen >= DATE '{first}'").pl()

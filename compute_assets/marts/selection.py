@@ -55,6 +55,10 @@ class Selection:
         return str(self.snapshot["snapshot_id"])
 
     @property
+    def one_day(self) -> bool:
+        return self.by_id
+
+    @property
     def full_id(self) -> str:
         return self.id
 

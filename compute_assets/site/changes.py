@@ -73,7 +73,7 @@ class Changes:
             query = f"SELECT provider FROM coverage WHERE region IS NULL AND snapshot_date IN {tuple(map(str, days))} "
             renewed = self.selection.con.sql(f"{query} GROUP BY 1 HAVING min(observed_at) < max(observed_at)")
             names = [name for (name,) in renewed.fetchall()]
-            frames.append(comparison.sides().filter("like_for_like", pl.col("provider").is_in(names)))
+            frames.append(comparison.sides.filter("like_for_like", pl.col("provider").is_in(names)))
         return pl.concat(frames)
 
     @cached_property

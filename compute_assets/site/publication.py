@@ -9,9 +9,9 @@ import polars as pl
 
 from compute_assets.answers import country, estimates, profile_text
 from compute_assets.answers import price_rows as prices
-from compute_assets.answers.history import History
+from compute_assets.answers.many_days import providers_seen
 from compute_assets.answers.price_trend import priced_days
-from compute_assets.answers.trends import providers_seen
+from compute_assets.answers.trend_rows import History
 from compute_assets.answers.zones import zones
 from compute_assets.errors import InputError, NoSnapshotError
 from compute_assets.marts import context

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from compute_assets import connect
-from compute_assets.answers.trends import MEASURES, turning_points
+from compute_assets.answers.trend_rows import MEASURES, turning_points
 from compute_assets.pipeline.checks import profile_references
 from compute_assets.reference.seeds import load_seeds
 from compute_assets_tests.support.analyst_world import FIRST, LAST, MARKUP, SECOND, analyst_store  # noqa: F401

@@ -10,13 +10,28 @@ COMMENT ON MACRO source_origin IS
 
 -- The two lists narrow the work, which a join outside could not do through the outer joins here.
 CREATE OR REPLACE MACRO zone_states(zone_ids := NULL, dates := NULL) AS TABLE
-WITH known AS (
-    SELECT provider, zone_id, arg_max(region, snapshot_date) AS region
+WITH days AS MATERIALIZED (FROM snapshots WHERE dates IS NULL OR snapshot_date IN (SELECT unnest(CAST(dates AS DATE[])))),
+listed AS MATERIALIZED (
     FROM zones
-    WHERE counted AND (zone_ids IS NULL OR zone_id IN (SELECT unnest(CAST(zone_ids AS VARCHAR[]))))
+    WHERE snapshot_date IN (SELECT snapshot_date FROM days)
+        AND (zone_ids IS NULL OR zone_id IN (SELECT unnest(CAST(zone_ids AS VARCHAR[]))))
+),
+known AS MATERIALIZED (
+    SELECT provider, zone_id, arg_max(region, snapshot_date) AS region
+    FROM listed
+    WHERE counted OR zone_ids IS NOT NULL
     GROUP BY provider, zone_id
 ),
-hidden_from_some AS (SELECT DISTINCT provider, region FROM coverage WHERE source = 'api' AND NOT always_listed)
+tiered AS (FROM zone_tiers SEMI JOIN days USING (snapshot_date) SEMI JOIN known USING (zone_id)),
+covered AS MATERIALIZED (
+    FROM coverage
+    SEMI JOIN days USING (snapshot_date)
+    WHERE region IS NULL OR region IN (SELECT region FROM listed)
+),
+hidden_from_some AS (
+    SELECT DISTINCT provider, region FROM coverage
+    WHERE source = 'api' AND NOT always_listed AND snapshot_date <= (SELECT max(snapshot_date) FROM days)
+)
 SELECT
     s.snapshot_date,
     k.provider,
@@ -43,27 +58,39 @@ SELECT
     t.accelerator_offer_hash,
     s.method_version || ':' || s.seeds_hash AS rules,
     source_origin(coalesce(r.source, p.source), coalesce(r.source_ref, p.source_ref)) AS origin
-FROM (FROM snapshots WHERE dates IS NULL OR snapshot_date IN (SELECT unnest(CAST(dates AS DATE[])))) AS s
+FROM days AS s
 CROSS JOIN known AS k
-LEFT JOIN zones AS z ON z.snapshot_date = s.snapshot_date AND z.provider = k.provider AND z.zone_id = k.zone_id
-LEFT JOIN zone_tiers AS t ON t.snapshot_date = s.snapshot_date AND t.provider = k.provider AND t.zone_id = k.zone_id
-LEFT JOIN coverage AS r
+LEFT JOIN listed AS z ON z.snapshot_date = s.snapshot_date AND z.provider = k.provider AND z.zone_id = k.zone_id
+LEFT JOIN tiered AS t ON t.snapshot_date = s.snapshot_date AND t.provider = k.provider AND t.zone_id = k.zone_id
+LEFT JOIN covered AS r
     ON r.snapshot_date = s.snapshot_date AND r.provider = k.provider AND r.region = coalesce(z.region, k.region)
 LEFT JOIN hidden_from_some AS h ON h.provider = k.provider AND h.region = k.region
-LEFT JOIN (SELECT * FROM coverage WHERE region IS NULL) AS p
+LEFT JOIN (FROM covered WHERE region IS NULL) AS p
     ON p.snapshot_date = s.snapshot_date AND p.provider = k.provider;
 
 COMMENT ON MACRO TABLE zone_states IS
-'One row per snapshot and zone that was ever counted. Its state is counted, not_counted (listed, but left out), absent (looked for and not listed) or not_observed.';
+'One row per snapshot and zone that one of the snapshots counts. Its state is counted, not_counted (listed, but left out), absent (looked for and not listed) or not_observed.';
 
 
-CREATE OR REPLACE MACRO zone_absences(zone_ids := NULL) AS TABLE
-WITH marked AS (
+CREATE OR REPLACE MACRO zone_absences(zone_ids, since := DATE '2000-01-01', until := DATE '9999-01-01') AS TABLE
+-- An absence that reaches `since` may have begun before it.
+WITH listed_before AS (
+    SELECT max(snapshot_date) AS day
+    FROM zones
+    WHERE zone_id IN (SELECT unnest(zone_ids)) AND snapshot_date < since AND excluded_because IS DISTINCT FROM 'not_observed'
+    GROUP BY provider, zone_id
+),
+days AS (
+    SELECT coalesce(list(snapshot_date), []) AS dates
+    FROM snapshots
+    WHERE snapshot_date BETWEEN coalesce((SELECT min(day) FROM listed_before), since) AND until AND len(zone_ids) > 0
+),
+marked AS (
     SELECT
         provider, zone_id, snapshot_date, state, origin, observed_at,
         max(snapshot_date) FILTER (state IN ('counted', 'not_counted')) OVER so_far AS last_listed,
         last_value(CASE WHEN state IN ('counted', 'not_counted') THEN origin END IGNORE NULLS) OVER so_far AS listed_by
-    FROM zone_states(zone_ids := zone_ids)
+    FROM zone_states(zone_ids := zone_ids, dates := (SELECT dates FROM days))
     WINDOW so_far AS (PARTITION BY provider, zone_id ORDER BY snapshot_date)
 ),
 runs AS (
@@ -107,12 +134,3 @@ END;
 
 COMMENT ON MACRO change_cause IS
 'Why a zone differs between two rows of zone_states: provider, coverage, source or classification.';
-
-
-CREATE OR REPLACE MACRO published_day(d) AS
-CASE
-    WHEN CAST(d AS DATE) IN (SELECT snapshot_date FROM snapshots) THEN CAST(d AS DATE)
-    ELSE error(concat('No snapshot is published for ', d, '. List the days with: SELECT snapshot_date FROM snapshots'))
-END;
-
-COMMENT ON MACRO published_day IS 'The date given, or an error if it has no snapshot.';

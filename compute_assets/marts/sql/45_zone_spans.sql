@@ -25,18 +25,19 @@ offers AS (
 ),
 days AS (
     SELECT
-        snapshot_date, provider, chosen,
+        snapshot_date, day_before, provider, chosen,
         method_version || ':' || seeds_hash AS rules,
         hash(regions, zones, chosen, rules) AS content
     FROM regions
-    JOIN snapshots USING (snapshot_date)
+    JOIN (SELECT *, lag(snapshot_date) OVER (ORDER BY snapshot_date) AS day_before FROM snapshots) USING (snapshot_date)
     LEFT JOIN contents USING (snapshot_date, provider)
     LEFT JOIN offers USING (snapshot_date, provider)
 )
+-- A run ends only if some snapshot finds it too old. So days that follow one another make a run whatever the max_age.
 SELECT
-    snapshot_date, provider, chosen, rules,
-    coalesce(content = lag(content) OVER w AND snapshot_date - lag(snapshot_date) OVER w <= max_age, false) AS repeats,
-    coalesce(content = lead(content) OVER w AND lead(snapshot_date) OVER w - snapshot_date <= max_age, false) AS lasts
+    snapshot_date, day_before, provider, chosen, rules,
+    coalesce(content = lag(content) OVER w AND day_before - lag(snapshot_date) OVER w <= max_age, false) AS repeats,
+    coalesce(content = lead(content) OVER w AND lead(day_before) OVER w - snapshot_date <= max_age, false) AS lasts
 FROM days
 WINDOW w AS (PARTITION BY provider ORDER BY snapshot_date)
 QUALIFY NOT (repeats AND lasts);
@@ -63,10 +64,10 @@ ends AS (
     SELECT
         provider, region, snapshot_date, status, origin, rules, observed_at,
         NOT repeats AND coalesce(
-            content <> lag(content) OVER days OR snapshot_date - lag(snapshot_date) OVER days > max_age, true
+            content <> lag(content) OVER days OR day_before - lag(snapshot_date) OVER days > max_age, true
         ) AS is_first,
         NOT lasts AND coalesce(
-            content <> lead(content) OVER days OR lead(snapshot_date) OVER days - snapshot_date > max_age, true
+            content <> lead(content) OVER days OR lead(day_before) OVER days - snapshot_date > max_age, true
         ) AS is_last
     FROM looks
     WINDOW days AS (PARTITION BY provider, region ORDER BY snapshot_date)
@@ -135,4 +136,4 @@ LEFT JOIN offering AS o ON o.snapshot_date = s.last_seen AND o.provider = s.prov
 WHERE coalesce(listed_in = s.region, true);
 
 COMMENT ON MACRO TABLE zone_spans IS
-'One row per zone and span of days, from first_seen to the day before ends_on, over which one state of it is the last known.';
+'One row per zone and span of snapshots, from first_seen to the day before ends_on, over which one state of it is the last known.';

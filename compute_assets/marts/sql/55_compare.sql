@@ -1,15 +1,71 @@
-CREATE OR REPLACE MACRO zone_pairs(d1, d2, providers := NULL) AS TABLE
-WITH days AS MATERIALIZED (SELECT published_day(d1) AS day_before, published_day(d2) AS day_after),
+-- Each comparison is of two snapshots as observed or, with `last_known`, of any two days as last known.
+-- Snapshots up to `until` may show that a missing zone came back.
+
+CREATE OR REPLACE MACRO compared_day(d, last_known) AS
+CASE
+    WHEN (SELECT bool_or(snapshot_date = CAST(d AS DATE) OR last_known AND snapshot_date < CAST(d AS DATE)) FROM snapshots)
+        THEN CAST(d AS DATE)
+    ELSE error(concat('No snapshot is published for ', d, '. List the days with: SELECT snapshot_date FROM snapshots'))
+END;
+
+COMMENT ON MACRO compared_day IS 'The date given, or an error if it has no snapshot (for last known: none up to it).';
+
+
+CREATE OR REPLACE MACRO compared_states(d1, d2, last_known, max_age) AS TABLE
 -- The dates come through `days`. Given a constant that matches no row, the optimizer would drop the check with the rest.
-states AS MATERIALIZED (FROM zone_states(dates := (SELECT [day_before, day_after] FROM days))),
-absences AS (FROM zone_absences(zone_ids := (SELECT coalesce(list(zone_id), []) FROM states WHERE state = 'absent'))),
+WITH days AS MATERIALIZED (
+    SELECT unnest([false, true]) AS is_after, unnest([compared_day(d1, last_known), compared_day(d2, last_known)]) AS day
+),
+known AS MATERIALIZED (
+    SELECT false AS is_after, provider, zone_id, from_snapshot FROM zones_as_of(d1, max_age := max_age) WHERE last_known
+    UNION ALL
+    SELECT true, provider, zone_id, from_snapshot FROM zones_as_of(d2, max_age := max_age) WHERE last_known
+),
+dates AS (
+    SELECT max(snapshot_date) AS day FROM days JOIN snapshots ON snapshot_date <= day GROUP BY is_after
+    UNION SELECT from_snapshot FROM known
+    -- These are the snapshots that can show that a zone which is not known is absent.
+    UNION SELECT max(snapshot_date)
+    FROM days JOIN coverage ON snapshot_date BETWEEN day - CAST(max_age AS INTEGER) AND day
+    WHERE last_known AND status = 'observed'
+        AND snapshot_date >= least(CAST(d1 AS DATE), CAST(d2 AS DATE)) - CAST(max_age AS INTEGER)
+    GROUP BY is_after, provider, region, source
+),
+chosen AS (
+    SELECT
+        d.is_after, d.day, s.*,
+        CASE
+            WHEN NOT last_known THEN snapshot_date = day
+            WHEN k.zone_id IS NOT NULL THEN snapshot_date = from_snapshot
+            ELSE state = 'absent' AND day - snapshot_date <= max_age
+        END AS stands
+    FROM days AS d
+    JOIN zone_states(dates := (SELECT list(day) FROM dates)) AS s ON snapshot_date <= day
+    LEFT JOIN known AS k ON k.is_after = d.is_after AND k.provider = s.provider AND k.zone_id = s.zone_id
+    QUALIFY row_number() OVER (PARTITION BY d.is_after, s.provider, s.zone_id ORDER BY stands DESC, snapshot_date DESC) = 1
+)
+SELECT *, CASE WHEN state <> 'not_observed' THEN least(snapshot_date, CAST(observed_at AS DATE)) END AS observed_on
+FROM chosen
+WHERE stands
+UNION ALL BY NAME
+SELECT is_after, day AS snapshot_date, provider, zone_id, region, rules, 'not_observed' AS state FROM chosen WHERE NOT stands;
+
+COMMENT ON MACRO TABLE compared_states IS 'For each of two days, the row of zone_states that stands for each zone.';
+
+
+CREATE OR REPLACE MACRO zone_pairs(d1, d2, providers := NULL, last_known := false, max_age := 365, until := DATE '9999-01-01') AS TABLE
+WITH states AS MATERIALIZED (FROM compared_states(d1, d2, last_known, max_age)),
+missed AS MATERIALIZED (
+    SELECT coalesce(list(zone_id), []) AS ids, min(snapshot_date) AS first_day FROM states WHERE state = 'absent'
+),
+absences AS (FROM zone_absences((SELECT ids FROM missed), (SELECT first_day FROM missed), CAST(until AS DATE))),
 offered AS (
     SELECT
         provider, zone_id, accelerator_model,
-        min(tier) FILTER (snapshot_date = CAST(d1 AS DATE)) AS tier_before,
-        min(tier) FILTER (snapshot_date = CAST(d2 AS DATE)) AS tier_after
-    FROM zone_accelerators
-    WHERE snapshot_date IN (CAST(d1 AS DATE), CAST(d2 AS DATE))
+        min(a.tier) FILTER (NOT is_after) AS tier_before,
+        min(a.tier) FILTER (is_after) AS tier_after
+    FROM zone_accelerators AS a
+    JOIN (FROM states WHERE state = 'counted') USING (snapshot_date, provider, zone_id)
     GROUP BY provider, zone_id, accelerator_model
 ),
 retiered AS (
@@ -32,13 +88,12 @@ paired AS (
         coalesce(c.has_retiered, false) AS has_retiered,
         coalesce(g.is_gap, false) AS in_gap,
         g.observations = 1 AND g.listed_again IS NULL AS unconfirmed
-    FROM days
-    JOIN states AS b ON b.snapshot_date = day_before
-    JOIN states AS a ON a.snapshot_date = day_after AND a.provider = b.provider AND a.zone_id = b.zone_id
+    FROM states AS b
+    JOIN states AS a ON a.is_after AND NOT b.is_after AND a.provider = b.provider AND a.zone_id = b.zone_id
     LEFT JOIN chips AS c ON c.provider = b.provider AND c.zone_id = b.zone_id
     LEFT JOIN absences AS g
         ON g.provider = b.provider AND g.zone_id = b.zone_id
-        AND CASE WHEN b.state = 'absent' THEN day_before WHEN a.state = 'absent' THEN day_after END
+        AND CASE WHEN b.state = 'absent' THEN b.snapshot_date WHEN a.state = 'absent' THEN a.snapshot_date END
             BETWEEN g.last_listed AND coalesce(g.listed_again, DATE '9999-12-31')
     WHERE 'counted' IN (b.state, a.state)
         AND (providers IS NULL OR list_contains(CAST(providers AS VARCHAR[]), b.provider))
@@ -61,7 +116,9 @@ COMMENT ON MACRO TABLE zone_pairs IS
 'The rows behind the three comparisons: one per zone counted on either day, changed or not.';
 
 
-CREATE OR REPLACE MACRO compare_zones(d1, d2, providers := NULL) AS TABLE
+CREATE OR REPLACE MACRO compare_zones(
+    d1, d2, providers := NULL, last_known := false, max_age := 365, until := DATE '9999-01-01'
+) AS TABLE
 SELECT
     provider,
     zone_id,
@@ -72,8 +129,8 @@ SELECT
     removed AS accelerators_removed,
     cause,
     CASE
-        WHEN earlier['state'] = 'not_observed' THEN concat('not observed on ', earlier['snapshot_date'])
-        WHEN later['state'] = 'not_observed' THEN concat('not observed on ', later['snapshot_date'])
+        WHEN earlier['state'] = 'not_observed' THEN concat(not_seen, earlier['snapshot_date'])
+        WHEN later['state'] = 'not_observed' THEN concat(not_seen, later['snapshot_date'])
         WHEN cause = 'source' AND earlier['source'] = later['source'] THEN concat(earlier['origin'], ' to ', later['origin'])
         WHEN cause = 'source' THEN concat(earlier['source'], ' to ', later['source'])
         WHEN in_gap THEN 'gap: missing from one observation, then listed again'
@@ -103,32 +160,47 @@ SELECT
     earlier['extended_tier'] AS extended_tier_before,
     later['extended_tier'] AS extended_tier_after,
     earlier['source'] AS source_before,
-    later['source'] AS source_after
-FROM zone_pairs(d1, d2, providers := providers)
+    later['source'] AS source_after,
+    earlier['observed_on'] AS observed_before,
+    later['observed_on'] AS observed_after
+FROM zone_pairs(d1, d2, providers, last_known, max_age, until),
+    (SELECT CASE WHEN last_known THEN 'not known on ' ELSE 'not observed on ' END AS not_seen)
 WHERE cause IS NOT NULL
 ORDER BY country, provider, zone_id;
 
 COMMENT ON MACRO TABLE compare_zones IS
-'One row per zone that differs between two snapshots, with the cause: provider, coverage, source or classification. A null tier: not counted that day.';
+'One row per zone that differs between two days, with the cause: provider, coverage, source or classification. A null tier: not counted that day. observed_before and observed_after date each side''s data.';
 
 
 -- Each day's side of every pair, so that a zone that the seeds moved counts in the country it had on that day.
-CREATE OR REPLACE MACRO zone_sides(d1, d2, providers := NULL) AS TABLE
+CREATE OR REPLACE MACRO zone_sides(
+    d1, d2, providers := NULL, last_known := false, max_age := 365, until := DATE '9999-01-01'
+) AS TABLE
 WITH sides AS (
-    SELECT provider, zone_id, cause, like_for_like, unnest([false, true]) AS is_after, unnest([earlier, later]) AS side
-    FROM zone_pairs(d1, d2, providers := providers)
+    SELECT
+        provider, zone_id, cause, like_for_like,
+        -- One archive file can serve many days, and a zone that is carried has the same data on both.
+        earlier['snapshot_date'] <> later['snapshot_date']
+            AND coalesce(earlier['observed_at'] <> later['observed_at'], true) AS renewed,
+        earlier['rules'] <> later['rules'] AS seeds_changed,
+        unnest([earlier, later]) AS side
+    FROM zone_pairs(d1, d2, providers, last_known, max_age, until)
 )
 SELECT
-    provider, zone_id, cause, like_for_like, is_after,
-    side['snapshot_date'] AS snapshot_date, side['country'] AS country, side['tier'] AS tier
+    * EXCLUDE (side),
+    side['is_after'] AS is_after, side['snapshot_date'] AS snapshot_date, side['observed_on'] AS observed_on,
+    side['country'] AS country, side['tier'] AS tier
 FROM sides
 WHERE side['state'] = 'counted';
 
 COMMENT ON MACRO TABLE zone_sides IS 'zone_pairs with one row per zone and day on which it is counted.';
 
 
-CREATE OR REPLACE MACRO compare_countries(d1, d2, providers := NULL) AS TABLE
-WITH tiers AS (SELECT unnest(['tier_1', 'tier_2', 'tier_3', 'tier_4', 'unclassified', 'no_gpu']) AS tier),
+CREATE OR REPLACE MACRO compare_countries(
+    d1, d2, providers := NULL, last_known := false, max_age := 365, until := DATE '9999-01-01'
+) AS TABLE
+WITH sides AS MATERIALIZED (FROM zone_sides(d1, d2, providers, last_known, max_age, until)),
+tiers AS (SELECT unnest(['tier_1', 'tier_2', 'tier_3', 'tier_4', 'unclassified', 'no_gpu']) AS tier),
 tallies AS (
     SELECT
         s.country,
@@ -140,15 +212,17 @@ tallies AS (
         count(*) FILTER (NOT is_after) AS total_before,
         count(*) FILTER (is_after) AS total_after,
         count(*) FILTER (like_for_like AND NOT is_after) AS like_total_before,
-        count(*) FILTER (like_for_like AND is_after) AS like_total_after
-    FROM zone_sides(d1, d2, providers := providers) AS s
+        count(*) FILTER (like_for_like AND is_after) AS like_total_after,
+        min(observed_on) FILTER (NOT is_after) AS observed_before,
+        min(observed_on) FILTER (is_after) AS observed_after
+    FROM sides AS s
     CROSS JOIN tiers AS t
     GROUP BY s.country, t.tier
 ),
 names AS (
     SELECT country, arg_max(country_name, snapshot_date) AS country_name
     FROM country_shares
-    WHERE snapshot_date IN (CAST(d1 AS DATE), CAST(d2 AS DATE))
+    WHERE snapshot_date IN (SELECT snapshot_date FROM sides)
     GROUP BY country
 )
 SELECT
@@ -168,28 +242,32 @@ SELECT
     like_total_after AS like_for_like_total_after,
     like_before / nullif(like_total_before, 0) AS like_for_like_share_before,
     like_after / nullif(like_total_after, 0) AS like_for_like_share_after,
-    like_for_like_share_after - like_for_like_share_before AS like_for_like_change
+    like_for_like_share_after - like_for_like_share_before AS like_for_like_change,
+    observed_before,
+    observed_after
 FROM tallies
 LEFT JOIN names USING (country)
 ORDER BY country, tier = 'no_gpu', tier;
 
 COMMENT ON MACRO TABLE compare_countries IS
-'One row per country and tier: the raw change in its share of zones, beside the like-for-like change over regions observed on both days from the same source. Null: no zone to count.';
+'One row per country and tier: the raw change in its share of zones, beside the like-for-like change over regions observed on both days from the same source. Null: no zone to count. observed_before and observed_after date each side''s oldest data.';
 
 
-CREATE OR REPLACE MACRO compare_gpus(d1, d2, providers := NULL) AS TABLE
+CREATE OR REPLACE MACRO compare_gpus(
+    d1, d2, providers := NULL, last_known := false, max_age := 365, until := DATE '9999-01-01'
+) AS TABLE
 WITH sides AS MATERIALIZED (
     SELECT
         *,
         bool_or(NOT is_after) OVER (PARTITION BY country) AS seen_before,
         bool_or(is_after) OVER (PARTITION BY country) AS seen_after,
         bool_or(like_for_like) OVER (PARTITION BY country) AS comparable
-    FROM zone_sides(d1, d2, providers := providers)
+    FROM zone_sides(d1, d2, providers, last_known, max_age, until)
 ),
 offered AS (
     SELECT DISTINCT snapshot_date, provider, zone_id, accelerator_model
     FROM zone_accelerators
-    WHERE snapshot_date IN (SELECT unnest([published_day(d1), published_day(d2)]))
+    WHERE snapshot_date IN (SELECT snapshot_date FROM sides)
 ),
 steps AS (
     SELECT *, CASE WHEN is_after THEN 1 ELSE -1 END AS step
@@ -209,10 +287,12 @@ SELECT
     CAST(sum(CASE WHEN cause = 'provider' THEN step ELSE 0 END) AS BIGINT) AS provider_change,
     CAST(sum(CASE WHEN cause = 'coverage' THEN step ELSE 0 END) AS BIGINT) AS coverage_change,
     CAST(sum(CASE WHEN cause = 'source' THEN step ELSE 0 END) AS BIGINT) AS source_change,
-    CAST(sum(CASE WHEN cause = 'classification' THEN step ELSE 0 END) AS BIGINT) AS classification_change
+    CAST(sum(CASE WHEN cause = 'classification' THEN step ELSE 0 END) AS BIGINT) AS classification_change,
+    min(observed_on) FILTER (NOT is_after) AS observed_before,
+    min(observed_on) FILTER (is_after) AS observed_after
 FROM steps
 GROUP BY country, accelerator_model, seen_before, seen_after, comparable
 ORDER BY country, accelerator_model;
 
 COMMENT ON MACRO TABLE compare_gpus IS
-'One row per country and accelerator model: the zones (not chips) that offer it on two days, and the change split by cause. Null: the country, or the zones that offer it on the other day, went unobserved.';
+'One row per country and accelerator model: the zones (not chips) that offer it on two days, and the change split by cause. Null: the country, or the zones that offer it on the other day, went unobserved. observed_before and observed_after date each side''s oldest data.';

@@ -1,4 +1,4 @@
--- These are views, computed when read, so a day inserted between two others needs no repair.
+-- The two views are computed when read, so a day inserted between two others needs no repair.
 -- Their columns are described in schemas/history.py.
 
 CREATE OR REPLACE VIEW zone_history AS
@@ -10,7 +10,7 @@ first_absent AS MATERIALIZED (
     WHERE state = 'absent'
     GROUP BY provider, zone_id, origin
 ),
-absences AS (FROM zone_absences(zone_ids := (SELECT coalesce(list(zone_id), []) FROM first_absent))),
+absences AS (FROM zone_absences((SELECT coalesce(list(zone_id), []) FROM first_absent))),
 listed AS (
     SELECT
         s.*,
@@ -68,31 +68,48 @@ GROUP BY provider, zone_id, spell, country, tier
 ORDER BY provider, zone_id, first_seen;
 
 
-CREATE OR REPLACE VIEW accelerator_first_seen AS
-WITH spans AS (
+CREATE OR REPLACE MACRO first_sightings(until := DATE '9999-01-01', providers := NULL) AS TABLE
+WITH spans AS MATERIALIZED (
     SELECT country, accelerator_model, min(snapshot_date) AS first_seen, max(snapshot_date) AS last_seen
     FROM gpu_counts
+    WHERE snapshot_date <= until AND (providers IS NULL OR list_contains(CAST(providers AS VARCHAR[]), provider))
     GROUP BY country, accelerator_model
 ),
+-- Cut down by date first, or DuckDB would index every row of these tables for the joins below.
+tiers_then AS MATERIALIZED (FROM zone_tiers WHERE snapshot_date IN (SELECT first_seen FROM spans)),
 first_zones AS MATERIALIZED (
-    SELECT DISTINCT spans.*, t.provider, t.zone_id
+    SELECT DISTINCT spans.*, t.provider, t.region, t.zone_id
     FROM spans
     JOIN zone_accelerators AS a ON a.snapshot_date = first_seen AND a.accelerator_model = spans.accelerator_model
-    JOIN zone_tiers AS t
+    JOIN tiers_then AS t
         ON t.snapshot_date = first_seen AND t.provider = a.provider AND t.zone_id = a.zone_id AND t.country = spans.country
+    WHERE providers IS NULL OR list_contains(CAST(providers AS VARCHAR[]), t.provider)
+),
+-- Of the days before, only a region's last whole look and its partial ones can matter.
+earlier_days AS (
+    SELECT max(snapshot_date) AS day
+    FROM (SELECT DISTINCT provider, region, first_seen FROM first_zones)
+    JOIN region_looks(DATE '2000-01-01', (SELECT max(first_seen) FROM spans)) USING (provider, region)
+    WHERE snapshot_date < first_seen
+    GROUP BY provider, region, first_seen, CASE WHEN status = 'partial' THEN snapshot_date END
+),
+states AS MATERIALIZED (
+    FROM zone_states(dates := (SELECT list(day) FROM (FROM earlier_days UNION SELECT first_seen FROM spans)))
 ),
 -- The last time before that anyone looked at each of those zones.
 looks AS MATERIALIZED (
-    SELECT f.provider, f.zone_id, f.first_seen, max(s.snapshot_date) AS looked_on
+    SELECT f.provider, f.zone_id, f.first_seen, max(s.snapshot_date) AS looked_on, arg_max(state, s.snapshot_date) AS state
     FROM (SELECT DISTINCT provider, zone_id, first_seen FROM first_zones) AS f
-    JOIN zone_states() AS s ON s.provider = f.provider AND s.zone_id = f.zone_id AND s.snapshot_date < f.first_seen
+    JOIN states AS s ON s.provider = f.provider AND s.zone_id = f.zone_id AND s.snapshot_date < f.first_seen
     WHERE s.state <> 'not_observed'
     GROUP BY f.provider, f.zone_id, f.first_seen
 ),
-states AS MATERIALIZED (FROM zone_states(dates := (SELECT list(DISTINCT d) FROM (
-    SELECT first_seen AS d FROM spans UNION ALL SELECT looked_on FROM looks
-)))),
-absences AS (FROM zone_absences(zone_ids := (SELECT coalesce(list(zone_id), []) FROM states WHERE state = 'absent'))),
+missed AS MATERIALIZED (
+    SELECT coalesce(list(zone_id), []) AS ids, min(looked_on) AS first_day, max(first_seen) AS last_day
+    FROM looks
+    WHERE state = 'absent'
+),
+absences AS (FROM zone_absences((SELECT ids FROM missed), (SELECT first_day FROM missed), (SELECT last_day FROM missed))),
 chips AS (
     SELECT
         provider, zone_id, first_seen,
@@ -137,5 +154,9 @@ SELECT
     bool_and(cause = 'provider') AS is_arrival,
     CASE WHEN bool_and(cause = 'provider') THEN min(absent_on) END AS absent_on
 FROM explained
-GROUP BY country, accelerator_model, first_seen, last_seen
-ORDER BY country, accelerator_model;
+GROUP BY country, accelerator_model, first_seen, last_seen;
+
+COMMENT ON MACRO TABLE first_sightings IS 'accelerator_first_seen, from the snapshots up to a day and for some providers.';
+
+
+CREATE OR REPLACE VIEW accelerator_first_seen AS FROM first_sightings() ORDER BY country, accelerator_model;

@@ -1,0 +1,92 @@
+"""The one trend, which is counted in SQL, in the shapes that the command, a profile and the site need."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from compute_assets.answers.many_days import carried_for, from_macro
+from compute_assets.marts.selection import Selection
+
+MEASURES = ("total_zones", "ai_zones", "tier_1_zones", "extended_ai_zones", "extended_tier_1_zones")
+_DRAWN = ("total_zones", "tier_1_zones", "extended_tier_1_zones")
+_DAY = pl.col("snapshot_date")
+
+
+def trend_rows(selection: Selection, first: date, chips: list[str] | None = None) -> pl.DataFrame:
+    """The `trend` macro, from `first` to the selection's day. `chips` are models."""
+    return _counted(selection, "trend", first_day=first, chips=chips)
+
+
+def profile_trend(selection: Selection) -> pl.DataFrame:
+    """The `MEASURES` on every snapshot up to the day. Its `break` covers the extended tiers too."""
+    rows = _counted(selection, "trend_lines").sort(_DAY)
+    return rows.select(_DAY, *MEASURES, pl.col("extended_break").alias("break"))
+
+
+def turning_points(trend: pl.DataFrame) -> pl.DataFrame:
+    """Drop the rows inside each stretch in which nothing changes. A line through the rest is the same line."""
+    begins = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in MEASURES)
+    begins |= pl.col("break").is_not_null() | (pl.int_range(pl.len()) == 0)
+    return trend.filter(begins | begins.shift(-1, fill_value=True))
+
+
+@dataclass(frozen=True)
+class History:
+    """The trend of every country and provider, from the snapshot `first` to the selection's day."""
+
+    selection: Selection
+    first: date
+
+    def line(self, **only: str) -> pl.DataFrame:
+        """For a `country`, a `provider` or all together: the counts on `days`, from the first that has one."""
+        rows = self._of(only).filter(_DAY.is_in(self.days.to_series().implode()))
+        rows = rows.filter(pl.col("total_zones").is_not_null().cum_sum() > 0)
+        return rows.select(_DAY, *_DRAWN, *(f"like_for_like_{name}" for name in _DRAWN))
+
+    def breaks(self, **only: str) -> pl.DataFrame:
+        """By day and provider, the `zones` that moved a figure for another reason than the provider: the `detail`."""
+        return self._of(only).select(_DAY, "breaks").drop_nulls().explode("breaks").unnest("breaks")
+
+    def ever(self, kind: str) -> list[str]:
+        """Each `country` or `provider` that has had a counted zone."""
+        lines = self._lines["line"].unique().sort()
+        return [line.removeprefix(f"{kind} ") for line in lines if line.startswith(f"{kind} ")]
+
+    @cached_property
+    def moves(self) -> pl.DataFrame:
+        """One row for each time after the first day that a zone came, went or changed its tier, with the `cause`."""
+        chosen, age = self.selection, carried_for(self.selection)
+        query = f"""
+            SELECT snapshot_date, provider, zone_id, cause, coalesce(later['country'], earlier['country']) AS country,
+                earlier['tier'] AS tier_before, later['tier'] AS tier_after
+            FROM zone_moves(DATE '{self.first}' - {age}, DATE '{chosen.day}', {age})
+            WHERE cause IS NOT NULL AND snapshot_date > DATE '{self.first}' AND {chosen.of_providers}
+        """
+        return pl.DataFrame(chosen.con.sql(query))
+
+    @cached_property
+    def days(self) -> pl.DataFrame:
+        """The ends, the last snapshot of each month, and those on both sides of a move."""
+        moved = _DAY.is_in(self.moves["snapshot_date"].unique().implode())
+        last_of_month = _DAY.dt.truncate("1mo").is_last_distinct()
+        return self.snapshots.filter(_DAY.eq(_DAY.min()) | last_of_month | moved | moved.shift(-1, fill_value=True))
+
+    @property
+    def snapshots(self) -> pl.DataFrame:
+        return self._of({}).select(_DAY)
+
+    @cached_property
+    def _lines(self) -> pl.DataFrame:
+        return _counted(self.selection, "trend_lines", first_day=self.first, split=True).sort(_DAY)
+
+    def _of(self, only: dict[str, str]) -> pl.DataFrame:
+        [line] = [f"{kind} {name}" for kind, name in only.items()] or ["all"]
+        return self._lines.filter(line=line)
+
+
+def _counted(selection: Selection, macro: str, **more: Any) -> pl.DataFrame:
+    chosen = {"countries": selection.places, "providers": selection.providers, "max_age": carried_for(selection)}
+    return from_macro(selection, macro, last_day=selection.day, **chosen, **more)
