@@ -10,13 +10,13 @@ from compute_assets import api
 
 if TYPE_CHECKING:
     from compute_assets.api import *  # noqa: F403
-    from compute_assets.store.connection import connect as connect
+    from compute_assets.marts.opening import connect as connect
 else:
     __all__ = sorted(["connect", *api.QUESTIONS])
 
     def __getattr__(name: str) -> object:
         if name == "connect":
-            return import_module("compute_assets.store.connection").connect
+            return import_module("compute_assets.marts.opening").connect
         if name in api.QUESTIONS:
             return api.function(name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,20 +3,14 @@
 import polars as pl
 
 from compute_assets.marts.selection import Selection
-from compute_assets.marts.unknowns import as_places, places_asked, with_dates
-from compute_assets.transforms.indicators import country_shares, gpu_counts
+from compute_assets.marts.unknowns import with_dates
 from compute_assets.transforms.tiers import ZONE
 from compute_assets.vocabulary import TIERS
 
 
 def shares(selection: Selection) -> pl.DataFrame:
     """Rows as in `country_shares`. A group is one more "country", whose zones are those of its members."""
-    rows = selection.read("country_shares")
-    if selection.providers is not None or selection.groups or selection.last_known:
-        names = rows.select("country", "country_name").unique()
-        zones, coverage = (as_places(selection.read(t), places_asked(selection)) for t in ("zone_tiers", "coverage"))
-        counted = country_shares(zones, coverage, names)
-        rows = with_dates(counted.select(name for name in rows.columns if name in counted.columns), zones, "country")
+    rows = selection.counted("country_shares").drop("observed_on", strict=False)
     return rows.sort("country", pl.col("tier").cast(pl.Enum(TIERS)))
 
 
@@ -29,7 +23,9 @@ def gpus(selection: Selection, chips: pl.Expr | None = None) -> pl.DataFrame:
     offered = selection.read("zone_accelerators").join(zones, on=ZONE, how="semi")
     offered = offered if chips is None else offered.filter(chips)
     rows = (
-        (selection.read("gpu_counts") if chips is None else gpu_counts(zones, offered))
+        offered.join(zones.select(*ZONE, "country"), on=ZONE)
+        .unique([*ZONE, "accelerator_model"])
+        .with_columns(zone_count=1)
         .group_by("snapshot_date", "accelerator_model", "tier", "extended_tier")
         .agg(
             pl.col("zone_count").cast(pl.Int64).sum(),

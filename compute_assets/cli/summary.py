@@ -18,9 +18,9 @@ _COVERAGE_CHECKS = ("observed", "all_observed")
 def report_run(store: Backend, day: date, warnings: Mapping[str, str], *, reasons: bool = True) -> None:
     from compute_assets.answers.notes import LIMITS, coverage_notes
     from compute_assets.answers.regional_credits import credit_lines
+    from compute_assets.marts.connection import connect_to
     from compute_assets.marts.regional import regional_chips
     from compute_assets.marts.selection import Selection
-    from compute_assets.store.connection import connect_to
 
     with connect_to(store) as con:
         selection = Selection(con, day)

@@ -13,9 +13,9 @@ from compute_assets.defs.steps import ERROR_KIND
 from compute_assets.errors import ComputeAssetsError, NoSnapshotError
 from compute_assets.marts import alerts
 from compute_assets.marts.alerts import Alert
+from compute_assets.marts.opening import connect
 from compute_assets.pipeline.day import NotCoveredError
 from compute_assets.settings import PREFIX, Settings
-from compute_assets.store.connection import connect
 
 _WEBHOOK = "WEBHOOK_URL"
 _MOST_RUNS_PER_TICK = 20

@@ -9,9 +9,9 @@ import dagster as dg
 
 from compute_assets.defs.steps import reported
 from compute_assets.errors import ComputeAssetsError
+from compute_assets.marts.connection import connect_to
 from compute_assets.settings import Settings
 from compute_assets.store.backend import Backend
-from compute_assets.store.connection import connect_to
 from compute_assets.store.core import REPORT
 
 _SERVED_AT = Settings.load().get("REPORT_URL")

@@ -9,13 +9,12 @@ import duckdb
 from dagster_duckdb import DuckDBResource
 from pydantic import Field
 
-from compute_assets.marts.update import Marts
+from compute_assets.marts.update import WRITING_CONFIG, Marts
 from compute_assets.reference.seeds import Seeds, load_seeds
 from compute_assets.schemas import SCHEMAS
 from compute_assets.settings import Settings
 from compute_assets.store import blobs
 from compute_assets.store.backend import Backend
-from compute_assets.store.connection import DUCKDB_CONFIG
 from compute_assets.store.core import open_for_writing
 
 STORE, SEEDS = "compute_assets_store", "compute_assets_seeds"
@@ -43,7 +42,6 @@ def marts_of(store: Backend) -> Marts:
 
 @contextmanager
 def open_database(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Open the private copy of the marts, in a storage format that older DuckDB clients can read too."""
-    config = DUCKDB_CONFIG | {"storage_compatibility_version": "v1.0.0"}
-    with DuckDBResource(database=str(path), connection_config=config).get_connection() as con, closing(con):
+    """Open the private copy of the marts."""
+    with DuckDBResource(database=str(path), connection_config=WRITING_CONFIG).get_connection() as con, closing(con):
         yield con

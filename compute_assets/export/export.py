@@ -13,11 +13,12 @@ from compute_assets.errors import InputError
 from compute_assets.export import datapackage, writers
 from compute_assets.export.contents import Contents, history_tables
 from compute_assets.files import temporary_folder
+from compute_assets.marts.instances import require_instances
 from compute_assets.marts.selection import Selection, resolve_days
 from compute_assets.schemas.base import conform
 from compute_assets.schemas.history import LAST_KNOWN
 from compute_assets.settings import user_path
-from compute_assets.store.connection import INSTANCES, require_instances
+from compute_assets.store.connection import INSTANCES
 from compute_assets.text import some
 
 DESCRIPTOR = "datapackage.json"

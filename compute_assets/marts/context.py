@@ -1,7 +1,7 @@
 """Reading the context: other people's estimates of capacity, energy and population.
 
 For a day, each figure is that of the newest year that has one and is not after the day's own. Where the context was
-never published, and in a snapshot opened by its id, every figure is null.
+never published, and in a day opened by its own id, every figure is null.
 """
 
 from collections.abc import Sequence
@@ -13,10 +13,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from compute_assets.errors import Fix, InputError, NoSnapshotError
-from compute_assets.marts.days import held_columns
-from compute_assets.schemas.base import dtypes
-from compute_assets.schemas.context import CONTEXT, CountryCapacity
-from compute_assets.store.connection import connect
+from compute_assets.marts.opening import connect
 
 OF_REGION, OF_COUNTRY = "region", "country"
 GRID = "grid_gco2_per_kwh"
@@ -32,7 +29,9 @@ def sources(con: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
 def require(con: DuckDBPyConnection, what: str, *any_of: str, by_id: bool = False) -> None:
     """Raise unless one of these sources is published. `what` is the figure that needs it."""
     if by_id:
-        raise InputError(f"Data on {what} is no part of a snapshot, so an id cannot name it. Use --date instead.")
+        raise InputError(
+            f"Data on {what} is no part of a day's own id. Use its last-known id: `compute-assets snapshots`."
+        )
     if not sources(con).keys() & set(any_of):
         raise _not_published(what)
 
@@ -51,7 +50,7 @@ def connect_for(what: str, source: str, store: str | Path | None) -> DuckDBPyCon
 
 def sizes(con: DuckDBPyConnection) -> dict[str, int]:
     """How many rows each table of figures has."""
-    return {name: table(con, name).height for name in CONTEXT if name != "context_sources"}
+    return {name: table(con, name).height for name in ("gpu_clusters", "region_energy", "country_context")}
 
 
 def credit_lines(con: DuckDBPyConnection, *names: str, exact: bool = True) -> list[str]:
@@ -90,7 +89,7 @@ def country_figures(con: DuckDBPyConnection, day: date) -> pl.DataFrame:
 def country_capacity(con: DuckDBPyConnection, day: date) -> pl.DataFrame:
     """The rows of the macro, largest first. There are none if the clusters are not published."""
     if clusters_until(con) is None:
-        return pl.DataFrame(schema=dtypes(CountryCapacity))
+        return pl.DataFrame(con.sql(f"FROM country_capacity(DATE '{day}') LIMIT 0"))
     return pl.DataFrame(con.sql(f"FROM country_capacity(DATE '{day}')"))
 
 
@@ -106,9 +105,6 @@ def _not_published(what: str) -> NoSnapshotError:
 
 
 def table(con: DuckDBPyConnection, name: str) -> pl.DataFrame:
-    """A table of the context. It is empty in marts that an earlier release wrote."""
-    if not held_columns(con, name):
-        return pl.DataFrame(schema=dtypes(CONTEXT[name]))
     return pl.DataFrame(con.sql(f"FROM {name}"))
 
 

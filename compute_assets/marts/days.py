@@ -1,40 +1,13 @@
-"""Opening the marts for a command, and finding what they hold. An earlier release may have written them."""
+"""The days that the marts hold."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
 
 import duckdb
-import polars as pl
 
-from compute_assets.errors import Fix, InputError, NoSnapshotError, StoreError
-from compute_assets.store.connection import INSTANCES, NOTHING_PUBLISHED, connect
+from compute_assets.clock import check_range
+from compute_assets.errors import Fix, NoSnapshotError
+from compute_assets.store.connection import NOTHING_PUBLISHED
 from compute_assets.text import some
-
-
-@contextmanager
-def open_marts(
-    store: str | Path | None, snapshot: str | None, *days: date | None
-) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Connect. `days` are the command's options that choose days, which an id leaves no room for."""
-    if snapshot is not None and any(days):
-        raise InputError("An id names one day, so --snapshot cannot go with --date, --from or --to. Drop one.")
-    with connect(store, snapshot=snapshot) as con:
-        try:
-            yield con
-        except (duckdb.BinderException, duckdb.CatalogException, pl.exceptions.ColumnNotFoundError) as error:
-            if lacking := _lacking(con):
-                raise StoreError(
-                    f"marts.duckdb has the layout of another release, and lacks {some(lacking, 30)}.",
-                    "Run `compute-assets rebuild --marts-only`, which changes no figure.",
-                ) from error
-            raise
-        except duckdb.InvalidInputException as error:
-            if snapshot is None:
-                raise
-            # Such a connection reads no file. This is its way of saying what the store lacks of the snapshot.
-            raise StoreError(str(error).removeprefix("Invalid Input Error: ")) from None
 
 
 def published_days(con: duckdb.DuckDBPyConnection) -> list[date]:
@@ -42,7 +15,7 @@ def published_days(con: duckdb.DuckDBPyConnection) -> list[date]:
     days = [day for (day,) in con.execute("SELECT snapshot_date FROM snapshots ORDER BY 1").fetchall()]
     if not days:
         fix = Fix(NOTHING_PUBLISHED, "Materialize `snapshot` for a day, with the assets before it.")
-        has_context = held_columns(con, "context_sources") and con.sql("FROM context_sources").fetchall()
+        has_context = con.sql("FROM context_sources").fetchall()
         cause = "No day has been published, only the context." if has_context else "Nothing has been published."
         raise NoSnapshotError(cause, fix)
     return days
@@ -63,25 +36,40 @@ def held_columns(con: duckdb.DuckDBPyConnection, table: str) -> list[str]:
 
 def days_without(con: duckdb.DuckDBPyConnection, table: str) -> list[date]:
     """The days that were published before a table existed. Its lack of rows says nothing about them."""
-    if not (columns := held_columns(con, table)):
-        return published_days(con)
-    # In marts of 0.1.0, the manifests list no tables, and every day has every table that there is.
-    if "snapshot_date" not in columns or "tables" not in held_columns(con, "internal.manifests"):
+    if "snapshot_date" not in con.sql(f"FROM {table}").columns:
         return []
     query = "SELECT snapshot_date FROM internal.manifests WHERE NOT list_contains(tables, ?)"
     return [day for (day,) in con.execute(query, [table]).fetchall()]
 
 
-def _lacking(con: duckdb.DuckDBPyConnection) -> list[str]:
-    """What this release's marts have and these do not."""
-    from compute_assets.marts.layout import Layout
-    from compute_assets.schemas import SCHEMAS
-    from compute_assets.schemas.base import dtypes
+def resolve_day(con: duckdb.DuckDBPyConnection, day: date | None, max_age: int | None) -> date:
+    """The day asked for, or by default the latest. With no `max_age` to look back over, it must have a snapshot."""
+    days = published_days(con)
+    if day is None or day in days:
+        return day or days[-1]
+    nearest = nearest_days(days, day, day)
+    if max_age is None:
+        fix = f"Drop --observed-only, or try `compute-assets run --date {day}`."
+        raise NoSnapshotError(f"There is no snapshot of {day}. Nearest: {some(nearest)}.", fix)
+    if day < days[0]:
+        fix = f"Choose that day or a later one, or try `compute-assets run --date {day}`."
+        raise NoSnapshotError(f"Nothing is known of {day}: the first snapshot is of {days[0]}.", fix)
+    if (age := (day - nearest[0]).days) > max_age:
+        raise NoSnapshotError(
+            f"Nothing is known of {day}: the newest snapshot before it, of {nearest[0]}, is over {max_age} days older.",
+            f"--max-age {age} reaches it.",
+        )
+    return day
 
-    lacking = []
-    for table, schema in SCHEMAS.items():
-        # The view itself cannot be opened where its files are missing.
-        held = held_columns(con, "internal.no_instances" if table == INSTANCES else table)
-        lacking += [f"{table}.{name}" for name in dtypes(schema) if name not in held] if held else [table]
-    current = con.sql("SELECT version FROM internal.layout").fetchall() == [(Layout(SCHEMAS).version,)]
-    return lacking + ([] if current else ["this release's views and macros"])
+
+def resolve_days(con: duckdb.DuckDBPyConnection, start: date | None, end: date | None) -> list[date]:
+    """The published days in a range, in order. There is at least one."""
+    check_range(start, end)
+    days, first, last = published_days(con), start or date.min, end or date.max
+    if chosen := [day for day in days if first <= day <= last]:
+        return chosen
+    span = " ".join(f"{word} {day}" for word, day in (("from", start), ("up to", end)) if day)
+    raise NoSnapshotError(
+        f"There is no snapshot {span}. Nearest: {some(nearest_days(days, first, last))}.",
+        "`compute-assets backfill` publishes past days.",
+    )

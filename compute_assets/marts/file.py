@@ -1,24 +1,26 @@
 """Filling a DuckDB file that no reader has yet: the next marts, or one snapshot's day."""
 
 import glob
-import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import duckdb
 import polars as pl
 
+from compute_assets.marts.editions import BEFORE_CLOUDS
 from compute_assets.marts.layout import Layout
+from compute_assets.reference.seeds import Seeds, load_seeds
 from compute_assets.schemas.context import CONTEXT
-from compute_assets.store import blobs, manifests
+from compute_assets.store import blobs, context, manifests
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import INSTANCES, literal
 from compute_assets.store.core import DamagedFileError
 from compute_assets.store.manifests import Manifest
 from compute_assets.store.pulls import new_token
+from compute_assets.transforms.countries import clouds
 
 # Marts of 0.1.0 hold one version of `accelerators`. It is known to be a day's own only if the day has the seeds and
 # the release of the one published last.
@@ -31,6 +33,10 @@ SET seeds_since = published, tables = {tables}, accelerators_hash = (
     )
 )
 WHERE tables IS NULL AND instances_key IS NOT NULL
+"""
+_SEEDS_LACKING = """
+SELECT seeds_blob FROM internal.manifests UNION SELECT later_seeds FROM internal.layout
+EXCEPT (SELECT seeds_blob FROM internal.all_clouds UNION VALUES (''), (NULL))
 """
 # The seeds that are also tables of the marts, each with the table that keeps all its versions.
 SEED_TABLES = {"countries": "all_countries", "country_groups": "all_groups"}
@@ -57,12 +63,13 @@ class MartsFile:
             except DamagedFileError as error:
                 errors.append(error)
         if days:
-            for table in (*self._layout.dated, "internal.manifests"):
+            for table in (*self._layout.dated, "internal.manifests", "internal.price_lists"):
                 self._con.execute(f"DELETE FROM {table} WHERE {_among(day.manifest.day for day in days)}")
             for table in self._layout.dated:
                 self.insert(table, [day.frames[table] for day in days if table in day.frames])
             self.insert("internal.manifests", [_index_row(day) for day in days])
-            self._add_versions(days)
+            self._add_accelerators(days)
+            self._list_prices(_among(day.manifest.day for day in days))
         return errors
 
     def copy(self, marts: Path, days: Iterable[date]) -> None:
@@ -75,22 +82,40 @@ class MartsFile:
         for table in (*(table for table in self._layout.dated if table in held), "internal.manifests"):
             con.execute(f"INSERT INTO {table} BY NAME FROM old.{table} WHERE {among}")
         if "all_accelerators" in held:
-            for table in {"all_accelerators", *SEED_TABLES.values()}.intersection(held):
+            for table in {"all_accelerators", "all_clouds", *SEED_TABLES.values()}.intersection(held):
                 con.execute(f"INSERT INTO internal.{table} BY NAME FROM old.internal.{table}")
         else:
             tables = [INSTANCES, *(table for table in (*self._layout.dated, "accelerators") if table in held)]
             con.execute(_COMPLETE_0_1_0.format(tables=tables))
         con.execute("DETACH old")
+        self._list_prices(among)
 
     def put_context(self, key: str, tables: Mapping[str, pl.DataFrame]) -> None:
         """Replace the context by the tables of this manifest."""
-        for table, rows in {**tables, "internal.context": pl.DataFrame({"key": [key]})}.items():
+        named = pl.DataFrame({"key": [key], "content": [context_content(self._store, key)]})
+        for table, rows in {**tables, "internal.context": named}.items():
             self._con.execute(f"DELETE FROM {table}")
             self.insert(table, [rows])
 
     def copy_context(self, marts: Path) -> None:
         copies = (f"INSERT INTO {table} BY NAME FROM old.{table};" for table in (*CONTEXT, "internal.context"))
         self._con.execute(f"ATTACH {literal(str(marts))} AS old (READ_ONLY, TYPE duckdb); {''.join(copies)} DETACH old")
+        for (key,) in self._con.sql("SELECT key FROM internal.context WHERE content IS NULL").fetchall():
+            self._con.execute("UPDATE internal.context SET content = ?", [context_content(self._store, key)])
+
+    def add_seeds(self, later_seeds: str) -> None:
+        """Keep what the macros need of each day's seeds, once for each version, so that the file works alone."""
+        con = self._con
+        if con.sql(f"FROM snapshots WHERE method_version IN {BEFORE_CLOUDS} LIMIT 1").fetchall():
+            con.execute("UPDATE internal.layout SET later_seeds = ?", [later_seeds or shipped_seeds()[0]])
+        for (digest,) in con.sql(_SEEDS_LACKING).fetchall():
+            # The day's tables do not depend on this file, and `verify` reports it.
+            with suppress(DamagedFileError):
+                seeds, version = stored_seeds(self._store, digest), pl.lit(digest).alias("seeds_blob")
+                kept = {table: seeds[name] for name, table in SEED_TABLES.items()}
+                for table, rows in (kept | {"all_clouds": clouds(seeds["regions"], seeds["providers"])}).items():
+                    con.execute(f"DELETE FROM internal.{table} WHERE seeds_blob = ?", [digest])
+                    self.insert(f"internal.{table}", [rows.with_columns(version)])
 
     def choose_undated(self) -> None:
         """A table that has no date is that of the day whose seeds came into use last."""
@@ -122,35 +147,44 @@ class MartsFile:
             manifests.read_table(self._store, manifest, INSTANCES)
         return _Day(key, manifest, {table: manifests.read_frame(self._store, manifest, table) for table in tables})
 
-    def _add_versions(self, days: list[_Day]) -> None:
-        """Keep each version of what has no date, once, so that the file alone can give a day's own."""
-        known = self._con.sql(
-            "SELECT accelerators_hash FROM internal.all_accelerators UNION SELECT seeds_blob FROM internal.all_groups"
-        ).fetchall()
+    def _add_accelerators(self, days: list[_Day]) -> None:
+        """Keep each version once, so that the file alone can give a day's own."""
+        known = self._con.sql("SELECT DISTINCT accelerators_hash FROM internal.all_accelerators").fetchall()
         versions = {version for (version,) in known}
         for _, manifest, frames in days:
             if (file := manifest.tables.get("accelerators")) and file.sha256 not in versions:
                 versions.add(file.sha256)
                 rows = frames["accelerators"].with_columns(accelerators_hash=pl.lit(file.sha256))
                 self.insert("internal.all_accelerators", [rows])
-            if manifest.tables and manifest.seeds_blob not in versions:
-                versions.add(manifest.seeds_blob)
-                # The day's tables do not depend on this file, and `verify` reports it.
-                with suppress(DamagedFileError):
-                    seeds = _seeds(self._store, manifest)
-                    for name, table in SEED_TABLES.items():
-                        rows = pl.DataFrame(seeds[name], schema=dict.fromkeys(self._con.table(name).columns, pl.String))
-                        self.insert(f"internal.{table}", [rows.with_columns(seeds_blob=pl.lit(manifest.seeds_blob))])
+
+    def _list_prices(self, days: str) -> None:
+        """Note which lists each day has, so that last known need not read years of prices to find the newest."""
+        self._con.execute(
+            "INSERT INTO internal.price_lists "
+            "SELECT snapshot_date, provider, list(DISTINCT part), list(DISTINCT region) "
+            f"FROM instance_prices WHERE {days} GROUP BY ALL"
+        )
 
 
-def country_groups(store: Backend, manifest: Manifest) -> pl.DataFrame:
-    """The groups in the seeds that a day was published with."""
-    rows = _seeds(store, manifest)["country_groups"]
-    return pl.DataFrame(rows, schema={"country_group": pl.String, "country": pl.String})
+def shipped_seeds() -> tuple[str, Seeds]:
+    """With the name of their blob."""
+    seeds = load_seeds()
+    return blobs.sha256(seeds.to_bytes()), seeds
 
 
-def _seeds(store: Backend, manifest: Manifest) -> Any:
-    return json.loads(blobs.get(store, manifest.seeds_blob))["seeds"]
+def stored_seeds(store: Backend, digest: str) -> Seeds:
+    """The shipped ones need no file, which a store that cannot be written may lack."""
+    name, shipped = shipped_seeds()
+    return shipped if digest == name else Seeds.from_bytes(blobs.get(store, digest))
+
+
+def context_content(store: Backend, key: str) -> str:
+    """A hash of the context's figures, which a new pull of the same files does not move."""
+    try:
+        tables = context.load_manifest(store, key).tables
+    except DamagedFileError:
+        return key
+    return blobs.sha256(str(sorted(item for item in tables.items() if item[0] != "context_sources")).encode())
 
 
 def _among(days: Iterable[date]) -> str:

@@ -1,16 +1,9 @@
 """The chips of a selection that are known in a region, but in none of its zones."""
 
-from contextlib import suppress
-
 import polars as pl
 
-from compute_assets.errors import NoSnapshotError
-from compute_assets.marts.days import held_columns
 from compute_assets.marts.selection import Selection
-from compute_assets.schemas.base import dtypes
-from compute_assets.schemas.regional import RegionAccelerators
 from compute_assets.text import some
-from compute_assets.transforms.regional import without_false_noes
 from compute_assets.vocabulary import TASK_TIERS
 
 TABLE = "region_accelerators"
@@ -20,18 +13,15 @@ IN_WORDS = ("regional_chips", *(f"regional_{task}" for task in TASK_TIERS))
 
 def regional_chips(selection: Selection) -> pl.DataFrame:
     """Rows as in `region_accelerators`, best first in each country. A day that was published without it has none."""
-    rows = pl.DataFrame(schema=dtypes(RegionAccelerators))
-    if held_columns(selection.con, TABLE):
-        with suppress(NoSnapshotError):
-            rows = selection.read(TABLE)
+    rows = selection.read(TABLE)
     return rows.sort("country", "extended_tier", "tier", "accelerator_model", "provider", "region")
 
 
 def in_profiles(profiles: pl.DataFrame, chips: pl.DataFrame, *, extended: bool = False) -> pl.DataFrame:
-    """Profiles with no no that these chips could change, and with the columns `IN_WORDS`."""
+    """Profiles with the columns `IN_WORDS`."""
     chips = chips.with_columns(tier="extended_tier") if extended else chips
     kinds = (chips, *(chips.filter(pl.col("tier").is_in(tiers)) for tiers in TASK_TIERS.values()))
-    return without_false_noes(profiles, chips).with_columns(
+    return profiles.with_columns(
         pl.col("country").replace_strict(_by_country(kind), default="", return_dtype=pl.String).alias(column)
         for column, kind in zip(IN_WORDS, kinds, strict=True)
     )

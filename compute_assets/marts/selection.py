@@ -1,29 +1,39 @@
-"""The day, providers and countries that a query is about."""
+"""The day, providers and countries that a question is about, and reading their rows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import datetime
+import logging
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from compute_assets.clock import check_range, parse_day
+from compute_assets.clock import parse_day, today
 from compute_assets.errors import InputError, NoSnapshotError
-from compute_assets.marts.days import days_without, nearest_days, open_marts, published_days
-from compute_assets.marts.last_known import COUNTRY_TABLES, LastKnown, checked_max_age
-from compute_assets.reference.countries import country_code, group_members, select_countries
-from compute_assets.reference.names import ALL, provider_ids
+from compute_assets.marts import choices, editions, known
+from compute_assets.marts.connection import connect_to
+from compute_assets.marts.days import resolve_day, resolve_days
+from compute_assets.marts.opening import Opened, open_id
+from compute_assets.reference.countries import group_members, select_countries
 from compute_assets.settings import Settings
-from compute_assets.store.connection import literal
-from compute_assets.tabular.words import fold
-from compute_assets.text import did_you_mean, some
+from compute_assets.steps import Step
+from compute_assets.store.backend import Backend
+from compute_assets.store.connection import INSTANCES, literal
+from compute_assets.store.core import open_store
+from compute_assets.text import some
 from compute_assets.vocabulary import DEFAULT_MAX_AGE
 
-Names = Sequence[str] | None
+if TYPE_CHECKING:
+    from compute_assets.reference.seeds import Seeds
+
+__all__ = ["Names", "Selection", "resolve_days", "select"]
+
+Names = str | Iterable[str] | None
+COUNTED = ("country_shares", "gpu_counts", "country_profiles")
 
 
 @dataclass(frozen=True)
@@ -31,15 +41,37 @@ class Selection:
     """None is every provider, or every country."""
 
     con: DuckDBPyConnection
-    day: date
+    day: datetime.date
     providers: list[str] | None = None
     countries: list[str] | None = None
     groups: Mapping[str, list[str]] = field(default_factory=dict)
-    by_id: bool = False
-    """Whether the snapshot was opened by its id. The connection then holds no other day."""
-    last_known: bool = False
+    last_known: bool = True
     """Whether each region is read from its newest observation, at most `max_age` days before the day."""
     max_age: int = DEFAULT_MAX_AGE
+    one_day: bool = False
+    """Whether it was opened by a day's own id. The connection then has no other day, and no context."""
+    superseded: bool = False
+    cited_store: Backend | None = None
+    """The store, if it was opened by an id."""
+    _made: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+    _frames: dict[str, pl.DataFrame] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def by_id(self) -> bool:
+        """GOING: use `one_day`."""
+        return self.one_day
+
+    @property
+    def id(self) -> str:
+        """The id to cite."""
+        return self.full_id if self.last_known else str(self.snapshot["snapshot_id"])
+
+    @cached_property
+    def full_id(self) -> str:
+        """The id to cite for an answer that reads the context or other days, even if it is not last known."""
+        if self.one_day:
+            return str(self.snapshot["snapshot_id"])
+        return editions.full_id(editions.held_by(self.con), self.day, self.last_known, self.max_age)
 
     @property
     def places(self) -> list[str] | None:
@@ -48,47 +80,73 @@ class Selection:
 
     @property
     def everywhere(self) -> "Selection":
-        return replace(self, countries=None, groups={})
-
-    @property
-    def id(self) -> str:
-        return str(self.snapshot["snapshot_id"])
-
-    @property
-    def one_day(self) -> bool:
-        return self.by_id
-
-    @property
-    def full_id(self) -> str:
-        return self.id
+        return replace(self, countries=None, groups={}) if self.places else self
 
     @cached_property
     def snapshot(self) -> dict[str, Any]:
-        return self.read("snapshots").row(0, named=True)
+        """The newest row of `snapshots` up to the day."""
+        rows = self.con.sql(
+            f"FROM snapshots WHERE snapshot_date <= DATE '{self.day}' ORDER BY snapshot_date DESC LIMIT 1"
+        )
+        return dict(zip(rows.columns, rows.fetchall()[0], strict=True))
 
     def read(self, table: str, where: str = "true") -> pl.DataFrame:
         """A table's rows for the day, and for the providers and countries if it has those columns.
 
-        With `last_known`, the rows are as `LastKnown` describes them.
+        Last known, rows have the day as their `snapshot_date`. Those of a zone or a region also have `observed_on`,
+        the date of their data, and `from_snapshot`, the snapshot that they are taken from.
         """
-        rows = self.con.sql(f"FROM {table}")
-        if self.last_known:
-            known = LastKnown(self.con, self.day, self.max_age)
-            if table in COUNTRY_TABLES:
-                return known.counted(table).filter(pl.sql_expr(f"({where}) AND {self.of_places}"))
-            rows = self.con.sql(known.query(table, rows.columns))
-        conditions = {
-            "snapshot_date": f"snapshot_date = DATE '{self.day}'",
-            "provider": self.of_providers,
-            "country": self.of_places,
-        }
-        kept = " AND ".join(condition for column, condition in conditions.items() if column in rows.columns)
-        # Unlike `.pl()`, this does not import PyArrow and NumPy, which would be a fifth of the time of `shares`.
-        frame = pl.DataFrame(rows.filter(where).filter(kept or "true"))
-        if frame.is_empty() and self.day in days_without(self.con, table):
-            fix = f"`compute-assets rebuild --from {self.day} --to {self.day}` computes it."
-            raise NoSnapshotError(f"{table} was not computed for {self.day}, which an earlier release published.", fix)
-        return frame
+        if self.last_known and table in COUNTED:
+            # As in the marts, these count every provider, and have no row for a group.
+            rows = replace(self, countries=None, groups={}, providers=None).counted(table)
+            rows = rows.drop("observed_on", "observed_from", "observed_to").filter(pl.sql_expr(where))
+        elif table == INSTANCES:
+            rows = pl.DataFrame(self.con.sql(f"FROM ({self._query(table)}) WHERE ({where}) AND {self.of_providers}"))
+        else:
+            rows = self._frame(f"FROM ({self._query(table)}) WHERE {where}")
+        for column, names in (("provider", self.providers), ("country", self.places)):
+            if names is not None and column in rows:
+                rows = rows.filter(pl.col(column).is_in(names))
+        return rows
+
+    def counted(self, table: str, *, extended: bool = False) -> pl.DataFrame:
+        """One of the `COUNTED` tables for the providers chosen, with a group as one more country.
+
+        With `extended`, a profile goes by the extended tiers. Last known, rows also have the dates of their oldest data
+        (`observed_on` and `observed_from`) and of their newest (`observed_to`).
+        """
+        asked = [*(self.countries or ()), *self.groups] or None
+        # A cited day keeps its shares, though the clouds that it never pulled were not named in them then.
+        is_current = self.snapshot["method_version"] not in editions.BEFORE_CLOUDS
+        as_published = is_current or (self.one_day and table != "country_profiles")
+        if as_published and not (self.last_known or self.groups or extended) and self.providers is None:
+            return self.read(table)
+        source = self._source(f"the_{table}", tier="extended_tier" if extended else "tier")
+        dates = ", observed_on, observed_on AS observed_from, observed_to" if self.last_known else ""
+        query = f"SELECT * EXCLUDE (observed_on, observed_to){dates} FROM {source} WHERE {_one_of('country', asked)}"
+        return self._frame(query)
+
+    @cached_property
+    def gaps(self) -> pl.DataFrame:
+        """A row per provider and country with a region that was not fully observed, and its `home_country`."""
+        query = f"FROM {self._source('the_gaps')} WHERE {self.of_places}"
+        return self._frame(query).sort("country", "provider")
+
+    @cached_property
+    def homes(self) -> set[str]:
+        """The countries in which one of the known clouds is based."""
+        return {home for (home,) in self.con.sql(f"FROM {self._source('the_homes')}").fetchall() if home}
+
+    def seeds(self) -> "Seeds":
+        """Those that chips are named and described by: today's, or by an id its own."""
+        from compute_assets.marts.connection import has_only_marts
+        from compute_assets.marts.file import stored_seeds
+        from compute_assets.reference.seeds import load_seeds
+
+        if self.cited_store is None or has_only_marts(self.cited_store):
+            return load_seeds(Settings.load().seeds)
+        [(digest,)] = self.con.sql(f"SELECT seeds_blob FROM {self._source('the_snapshot')}").fetchall()
+        return stored_seeds(self.cited_store, digest)
 
     @property
     def of_providers(self) -> str:
@@ -100,24 +158,52 @@ class Selection:
         """The SQL condition on `country`."""
         return _one_of("country", self.places)
 
-    def seeds(self) -> Any:
-        from compute_assets.reference.seeds import load_seeds
-
-        return load_seeds(Settings.load().seeds)
-
     def require_zones(self) -> None:
         """Refuse a choice of providers of which nothing was observed."""
         if self.everywhere.read("zone_tiers").is_empty():
             query = f"SELECT max(snapshot_date) FROM zone_tiers WHERE {self.of_providers}"
             [(latest,)] = self.con.sql(query).fetchall()
             fix = f"Try --date {latest}." if latest else "No other snapshot has one. `compute-assets doctor` says why."
-            fix = "`compute-assets snapshots --all` lists each snapshot's providers." if self.by_id else fix
-            raise NoSnapshotError(f"The snapshot of {self.day} has no zone of {some(self.providers or ())}.", fix)
+            fix = "`compute-assets snapshots --all` lists each snapshot's providers." if self.cited_store else fix
+            how = "is known" if self.last_known else "was observed"
+            raise NoSnapshotError(f"No zone of {some(self.providers or ())} {how} on {self.day}.", fix)
+
+    def _query(self, table: str) -> str:
+        if self.last_known and table == INSTANCES:
+            # With the days written out, DuckDB opens only their files.
+            days = self.con.sql(f"SELECT DISTINCT from_snapshot FROM {self._source('the_listings')}").fetchall()
+            taken_from = _one_of("from_snapshot", [str(day) for (day,) in days])
+            return f"FROM {self._source(f'the_{table}')} WHERE {taken_from}"
+        if table in ("accelerators", "countries") or (self.last_known and f"the_{table}" in known.STEPS):
+            return f"FROM {self._source(f'the_{table}')}"
+        dates = ", data_date(snapshot_date, observed_at) AS observed_on" if table == "instance_prices" else ""
+        return f"SELECT *{dates} FROM {table} WHERE snapshot_date = DATE '{self.day}'"
+
+    def _frame(self, query: str) -> pl.DataFrame:
+        """Each query is run once. Unlike `.pl()`, this does not import PyArrow and NumPy, which are slow to load."""
+        if query not in self._frames:
+            rows = pl.DataFrame(self.con.sql(query))
+            self._frames[query] = rows.sort(rows.columns)
+        return self._frames[query].clone()
+
+    def _source(self, step: str, tier: str = "tier") -> str:
+        own = {} if self.last_known else dict(known.AS_OBSERVED)
+        if self.groups:
+            own["the_own_places"] = known.STEPS["the_places"]
+            groups = (
+                f"SELECT {literal(name)}, {literal(name)}, {members}, unnest({members})".replace("$", "$$")
+                for name, members in self.groups.items()
+            )
+            own["the_places"] = Step(" UNION ALL ".join(["FROM the_own_places", *groups]), is_table=True)
+        if not self._made:
+            self._made.update(known.worked_out(self.con))
+        steps = known.steps_of(self.day, self.max_age, own, tier=tier, chosen=self.of_providers)
+        return known.source(self.con, steps, step, self._made)
 
 
 @contextmanager
 def select(
-    date: Any = None,
+    date: datetime.date | str | None = None,
     provider: Names = None,
     country: Names = None,
     group: Names = None,
@@ -128,83 +214,48 @@ def select(
     last_known: bool | None = None,
     observed_only: bool = False,
     max_age: int | None = None,
+    of_zones: bool = True,
 ) -> Iterator[Selection]:
-    """Open the marts, and give the selection for a command's options as the user wrote them."""
-    day = None if date is None else parse_day(date)
-    provider, country, group = ([v] if isinstance(v, str) else list(v or ()) for v in (provider, country, group))
-    last_known = (not observed_only and snapshot is None) if last_known is None else last_known
-    if max_age is not None and not last_known:
-        raise InputError("--max-age limits --last-known. Add --last-known, or drop --max-age.")
-    if last_known and snapshot is not None:
-        raise InputError("An id names one day's figures, and --last-known reads earlier days too. Use --date instead.")
-    max_age = checked_max_age(max_age)
+    """Open the marts, and give the selection for a question's options as the user wrote them.
+
+    A question that is not `of_zones` reads only the context. It needs no snapshot, and its day is today by default.
+    """
+    day, settings = None if date is None else parse_day(date), Settings.load()
+    if day and not editions.FIRST_DAY <= day <= editions.LAST_DAY:
+        raise InputError(f"{day} is too far away. Choose a day from {editions.FIRST_DAY} to {editions.LAST_DAY}.")
+    last_known = choices.last_known(last_known, observed_only, max_age)
+    countries, groups = choices.listed(country), choices.listed(group)
     if snapshot is None:
         # A mistyped country is reported even if there is no store.
-        settings = Settings.load()
-        places = select_countries(country, None, settings), dict(group_members(name, settings) for name in group or ())
-    with open_marts(store, snapshot, day) as con:
-        if snapshot is not None:
-            places = _own_countries(con, country), dict(_own_group(con, name) for name in group or ())
-        providers = _providers(con, provider, method_only, snapshot)
-        yield Selection(con, resolve_day(con, day), providers, *places, snapshot is not None, last_known, max_age)
-
-
-def resolve_day(con: DuckDBPyConnection, day: date | None) -> date:
-    """The day asked for if it is published, or by default the latest."""
-    days = published_days(con)
-    if day is None or day in days:
-        return day or days[-1]
-    fix = f"`compute-assets run --date {day}` tries to make it."
-    raise NoSnapshotError(f"There is no snapshot of {day}. Nearest: {some(nearest_days(days, day, day))}.", fix)
-
-
-def resolve_days(con: DuckDBPyConnection, start: date | None, end: date | None) -> list[date]:
-    """The published days in a range, in order. There is at least one."""
-    check_range(start, end)
-    days, first, last = published_days(con), start or date.min, end or date.max
-    if chosen := [day for day in days if first <= day <= last]:
-        return chosen
-    span = " ".join(f"{word} {day}" for word, day in (("from", start), ("up to", end)) if day)
-    raise NoSnapshotError(
-        f"There is no snapshot {span}. Nearest: {some(nearest_days(days, first, last))}.",
-        "`compute-assets backfill` publishes past days.",
-    )
-
-
-def _providers(con: DuckDBPyConnection, texts: Names, method_only: bool, snapshot: str | None) -> list[str] | None:
-    if not texts and not method_only:
-        return None
-    rows = con.execute("SELECT provider, bool_or(in_method) FROM coverage WHERE region IS NULL GROUP BY 1").fetchall()
-    known = dict(sorted(rows))
-    # An id in the marts is taken as it is, even one that today's rules would spell differently.
-    parts = {part: "-".join(part.lower().split()) for text in texts or () for part in text.split(",")}
-    names = [stored for stored in parts.values() if stored in known]
-    names += provider_ids(part for part, stored in parts.items() if stored not in known)
-    for name in names:
-        if name not in known and name != ALL:
-            lacks = "No snapshot has a" if snapshot is None else f"{snapshot} has no"
-            raise InputError(f"{lacks} provider {name!r}.{did_you_mean(name, known)} Known: {some(known, 20)}.")
-        if method_only and not known.get(name, True):
-            raise InputError(f"{name} is not one of the method's providers. Drop it, or drop --method-only.")
-    if names and ALL not in names:
-        return sorted(set(names))
-    return [name for name, in_method in known.items() if in_method] if method_only else None
-
-
-def _own_countries(con: DuckDBPyConnection, texts: Names) -> list[str] | None:
-    """Codes by the names that the snapshot knew, which today's seeds may lack."""
-    names = dict(con.sql("SELECT country, country_name FROM country_profiles").fetchall())
-    return sorted({country_code(text, names) for text in texts or ()}) or None
-
-
-def _own_group(con: DuckDBPyConnection, text: str) -> tuple[str, list[str]]:
-    """A group with the members that it had in the snapshot's own seeds."""
-    query = "SELECT country_group, list(country ORDER BY country) FROM internal.country_groups GROUP BY 1"
-    groups = dict(con.sql(query).fetchall())
-    name = {fold(group): group for group in groups}.get(fold(text)) or group_members(text, Settings.load())[0]
-    if name not in groups:
-        raise InputError(f"That snapshot's seeds had no group {name}. Its groups are {', '.join(sorted(groups))}.")
-    return name, groups[name]
+        places = select_countries(countries, None, settings), dict(group_members(name, settings) for name in groups)
+        age = choices.max_age(max_age)
+        backend, con = None, connect_to(open_store(settings, store))
+    elif day or max_age is not None:
+        raise InputError("An id names its own day, so --snapshot cannot go with --date or --max-age. Drop one.")
+    else:
+        backend = open_store(settings, store)
+        opened = open_id(backend, snapshot)
+        con = opened.con
+    with con:
+        if snapshot is None:
+            carries = last_known is not False
+            day = resolve_day(con, day, age if carries else None) if of_zones else day or today()
+            opened = Opened(con, day, carries, age)
+            for name in choices.changed_groups(con, opened.day, places[1]):
+                logging.getLogger("compute_assets").warning(
+                    f"The members of {name} have changed since {opened.day} was published, and an id gives the earlier "
+                    "ones. Run `compute-assets rebuild` before you cite it."
+                )
+        elif last_known not in (None, opened.last_known):
+            kind = "figures as last known" if opened.last_known else "one day as it was observed"
+            flag = "--observed-only" if opened.last_known else "--last-known"
+            raise InputError(f"{snapshot.strip()} names {kind}. Drop {flag}.")
+        else:
+            places = choices.own_places(con, opened.day, countries, groups, settings)
+        if of_zones and snapshot is not None:
+            resolve_day(con, opened.day, opened.max_age if opened.last_known else None)
+        providers = choices.providers(con, choices.listed(provider), method_only, snapshot)
+        yield Selection(con, opened.day, providers, *places, *opened[2:], backend)
 
 
 def _one_of(column: str, values: Iterable[str] | None) -> str:

@@ -1,26 +1,19 @@
-"""Every id that a store has issued, and reading the one day that an id names."""
+"""Every id that a store has issued, and finding what an id names."""
 
-import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
-from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
-
 from compute_assets.errors import InputError
-from compute_assets.marts.file import SEED_TABLES, MartsFile
-from compute_assets.marts.layout import Layout
-from compute_assets.schemas import SCHEMAS
-from compute_assets.store import context, manifests
+from compute_assets.marts import editions
+from compute_assets.marts.connection import connect_to, has_only_marts
+from compute_assets.marts.editions import Cited, Edition
+from compute_assets.store import manifests
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import (
-    DUCKDB_CONFIG,
-    INSTANCES,
-    attach,
-    connect_to,
     held_by_marts,
     read_marts,
-    refusal,
 )
 from compute_assets.store.core import MARTS, DamagedFileError
 
@@ -28,14 +21,6 @@ _IN_MARTS = """
 SELECT snapshot_date, snapshot_id, string_agg(DISTINCT provider, ',' ORDER BY provider)
 FROM snapshots LEFT JOIN zones USING (snapshot_date)
 WHERE excluded_because IS DISTINCT FROM 'not_observed' GROUP BY ALL ORDER BY ALL
-"""
-_OWN_GROUPS = """
-CREATE TABLE internal.country_groups AS
-SELECT country_group, country FROM internal.all_groups SEMI JOIN internal.manifests USING (seeds_blob)
-"""
-_SNAPSHOT_ROW = """
-CREATE TABLE internal.snapshots AS
-SELECT ?::DATE AS snapshot_date, ? AS snapshot_id, ? AS providers, ?::BOOLEAN AS superseded
 """
 
 
@@ -86,7 +71,8 @@ def listing(store: Backend, day: date | None = None) -> Listing:
     return found
 
 
-def find(store: Backend, snapshot_id: str) -> Snapshot:
+def find(store: Backend, snapshot_id: str) -> Snapshot | Cited:
+    """What an id of either kind names."""
     if not (wanted := snapshot_id.strip().lower()):
         raise InputError("The snapshot id is empty. `compute-assets snapshots --all` lists the ids.")
     # The marts know the day of a current id, which saves reading every manifest.
@@ -95,57 +81,27 @@ def find(store: Backend, snapshot_id: str) -> Snapshot:
     for snapshot in found.snapshots:
         if snapshot.snapshot_id == wanted:
             return snapshot
+    problems = list(found.damaged)
+    if cited := editions.find(_editions(store, wanted, problems), wanted):
+        return cited
     if has_only_marts(store):
         fix = f"It has only {MARTS}, and a superseded id needs the whole store."
     else:
-        problems = [*found.damaged, *manifests.missing_errors(store)]
-        fix = f"It may be in a manifest that cannot be read: {problems[0]}" if problems else ""
+        problems += manifests.missing_errors(store)
+        fix = f"It may be in a file that cannot be read: {problems[0]}" if problems else ""
     hint = "`compute-assets snapshots --all` lists the ids."
     raise InputError(f"No snapshot in {store.location} has the id {snapshot_id.strip()}.", fix or hint)
 
 
-def has_only_marts(store: Backend) -> bool:
-    """Raises if the store has no marts either."""
-    if manifests.history(store) or store.list("tables") or context.manifest_keys(store):
-        return False
-    connect_to(store).close()
-    return True
-
-
-def connect_to_snapshot(store: Backend, snapshot_id: str) -> duckdb.DuckDBPyConnection:
-    """Marts of that one day, made in a temporary folder. Their file is gone once the connection is closed."""
-    snapshot, layout = find(store, snapshot_id), Layout(SCHEMAS)
-    with tempfile.TemporaryDirectory(prefix="compute-assets-") as folder:
-        path = Path(folder, MARTS)
-        with duckdb.connect(path, config=DUCKDB_CONFIG) as con:
-            con.execute(layout.tables_sql)
-            file = MartsFile(store, layout, con, path.parent)
-            if snapshot.key:
-                if errors := file.put([snapshot.key]):
-                    raise errors[0]
-                instances = manifests.read_frame(store, manifests.load(store, snapshot.key), INSTANCES)
-                con.execute("CREATE TABLE internal.instances AS FROM internal.no_instances")
-                file.insert("internal.instances", [instances])
-                con.execute(f"CREATE VIEW {INSTANCES} AS FROM internal.instances")
-            elif marts := store.checkout(MARTS):
-                file.copy(marts.path, [snapshot.snapshot_date])
-                con.execute(f"CREATE VIEW {INSTANCES} AS {refusal(con, _lacks(store, snapshot, INSTANCES))}")
-            file.choose_undated()
-            con.execute(_OWN_GROUPS)
-            con.execute(_SNAPSHOT_ROW, snapshot[:4])
-            for table in ("accelerators", "internal.country_groups"):
-                if not con.sql(f"FROM {table} LIMIT 1").fetchall():
-                    query = refusal(con, _lacks(store, snapshot, table.removeprefix("internal.")), like=table)
-                    con.execute(f"DROP TABLE {table}; CREATE VIEW {table} AS {query}")
-            for table in SEED_TABLES:
-                if not con.sql(f"FROM {table} LIMIT 1").fetchall():
-                    con.execute(f"DROP TABLE {table}")
-            con.execute(layout.instances_comments_sql + layout.views_sql)
-        return attach(store, path, check_length=False)
-
-
-def _lacks(store: Backend, snapshot: Snapshot, table: str) -> str:
-    return f"{store.location} lacks the {table} of snapshot {snapshot.snapshot_id}, which needs the whole store."
+def _editions(store: Backend, wanted: str, problems: list[DamagedFileError]) -> Iterator[Edition]:
+    """The marts' own, and then the stored ones, the likeliest first."""
+    with suppress(DamagedFileError), connect_to(store) as con:
+        yield editions.held_by(con)
+    for key in editions.keys(store, near=wanted):
+        try:
+            yield editions.load(store, key)
+        except DamagedFileError as error:
+            problems.append(error)
 
 
 def _in_marts(store: Backend) -> dict[date, Snapshot]:

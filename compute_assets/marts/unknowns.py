@@ -5,8 +5,6 @@ from collections.abc import Collection, Mapping
 import polars as pl
 
 from compute_assets.marts.selection import Selection
-from compute_assets.reference.clouds import seeded_clouds
-from compute_assets.settings import Settings
 from compute_assets.text import some
 
 Places = Mapping[str, list[str]]
@@ -17,17 +15,8 @@ _OWN_CLOUD = {"AWS": "aws", "Google": "gcp"}
 
 
 def gaps(selection: Selection) -> pl.DataFrame:
-    """A row per provider and country in which it has a region that was not fully observed, with its `home_country`.
-
-    Unlike the marts' `providers_missing`, this also has the clouds in the seeds that the snapshot did not try to pull.
-    """
-    coverage = selection.everywhere.read("coverage")
-    untried = seeded_clouds(selection.day, Settings.load()).join(coverage, on="provider", how="anti")
-    if selection.providers is not None:
-        untried = untried.filter(pl.col("provider").is_in(selection.providers))
-    missed = coverage.filter("counted", pl.col("status") != "observed").select(untried.columns)
-    rows = pl.concat([missed, untried]).unique(["provider", "country"]).sort("country", "provider")
-    return rows if selection.places is None else rows.filter(pl.col("country").is_in(selection.places))
+    """GOING: use `selection.gaps`."""
+    return selection.gaps
 
 
 def missing_by_country(gaps: pl.DataFrame) -> pl.DataFrame:

@@ -14,10 +14,13 @@ import duckdb
 import polars as pl
 
 from compute_assets.errors import StoreError
-from compute_assets.marts.file import MartsFile
+from compute_assets.marts import editions, instances
+from compute_assets.marts.editions import Edition
+from compute_assets.marts.file import MartsFile, context_content, shipped_seeds
+from compute_assets.marts.known import work_out_latest
 from compute_assets.marts.layout import Layout
 from compute_assets.schemas.base import Table
-from compute_assets.store import connection, context, manifests
+from compute_assets.store import blobs, connection, context, manifests
 from compute_assets.store.backend import Backend, Checkout
 from compute_assets.store.connection import DUCKDB_CONFIG, INSTANCES
 from compute_assets.store.core import MARTS, DamagedFileError
@@ -26,6 +29,8 @@ OpenDatabase = Callable[[Path], AbstractContextManager[duckdb.DuckDBPyConnection
 
 log = logging.getLogger(__name__)
 
+# A storage format that older DuckDB clients can read too.
+WRITING_CONFIG = DUCKDB_CONFIG | {"storage_compatibility_version": "v1.0.0"}
 _DAYS_PER_BATCH = 100
 _ATTEMPTS = 50
 
@@ -44,6 +49,10 @@ def _writable(path: Path) -> Iterator[Path]:
         shutil.copyfile(elsewhere, path)
 
 
+def _open_plainly(path: Path) -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(path, config=WRITING_CONFIG)
+
+
 class _Context(NamedTuple):
     """What is to become of the context. Without `tables`, the marts keep what they hold."""
 
@@ -51,6 +60,14 @@ class _Context(NamedTuple):
     key: str
     tables: Mapping[str, pl.DataFrame]
     damaged: list[DamagedFileError]
+
+
+class _Plan(NamedTuple):
+    """What is to go into a file: the days of these manifests, the context, and `Edition.later_seeds`."""
+
+    keys: list[str]
+    context: _Context
+    later_seeds: str
 
 
 def _context(store: Backend, held: str, afresh: bool) -> _Context:
@@ -62,8 +79,12 @@ def _context(store: Backend, held: str, afresh: bool) -> _Context:
 
 
 class Marts:
-    def __init__(self, store: Backend, schemas: Mapping[str, type[Table]], open_database: OpenDatabase) -> None:
+    def __init__(
+        self, store: Backend, schemas: Mapping[str, type[Table]], open_database: OpenDatabase = _open_plainly
+    ) -> None:
         self.store, self._layout, self._open_database = store, Layout(schemas), open_database
+        self._edition = Edition({})
+        """Of the file that was filled last."""
 
     def update(self, *, from_scratch: bool = False) -> list[str]:
         """Apply every manifest that the marts lack. Returns a message for what is missing or too damaged to apply.
@@ -80,51 +101,98 @@ class Marts:
             )
             log.warning(f"{error.cause} Restore it from a backup, or {again}.")
 
+    def updated_copy(self) -> duckdb.DuckDBPyConnection:
+        """The marts as `update` would leave them, for a store that cannot be written."""
+        with tempfile.TemporaryDirectory(prefix="compute-assets-") as folder:
+            path, _ = self._make(Path(folder), self.store.checkout(MARTS), from_scratch=False)
+            return connection.attach(self.store, path or Path(folder, MARTS))
+
+    def of_manifests(self, days: Mapping[date, str], context_key: str, later_seeds: str) -> duckdb.DuckDBPyConnection:
+        """Marts of just these manifests. A day with an empty key is taken from the store's own marts."""
+        store, keys = self.store, [key for key in days.values() if key]
+        is_held = bool(context_key) and context_key == connection.held_by_marts(store).context
+        tables = context.read_tables(store, context_key) if context_key and not is_held else {}
+        plan = _Plan(keys, _Context(is_held, context_key, tables, []), later_seeds)
+        with tempfile.TemporaryDirectory(prefix="compute-assets-") as folder:
+            path, kept = Path(folder, MARTS), {day for day, key in days.items() if not key}
+            if errors := self._lay_out(path, plan, store.checkout(MARTS), kept):
+                raise errors[0]
+            return connection.attach(store, path)
+
     def _update(self, from_scratch: bool) -> list[DamagedFileError]:
         store = self.store
         for _ in range(_ATTEMPTS):
             with store.scratch() as folder:
                 # The marts are read before the manifests, so whoever swaps last has seen every day.
-                old, (held, layout, held_context) = store.checkout(MARTS), connection.held_by_marts(store)
-                afresh = from_scratch or not held or layout != self._layout.version
-                wanted = {day: key for day, key in manifests.current_keys(store).items() if key >= held.get(day, "")}
-                problems = manifests.missing_errors(store, manifests.missing(store, held, None if afresh else ()))
-                changed = [key for day, key in wanted.items() if afresh or held.get(day) != key]
-                extra = _context(store, held_context, afresh)
-                problems += extra.damaged
-                if not changed and not extra.tables and not (afresh and (held or extra.is_held)):
+                old = store.checkout(MARTS)
+                new, problems = self._make(folder, old, from_scratch)
+                if new is None:
                     return problems
-                new = folder / "changed.duckdb"
-                damaged = self._change(new, changed, extra, old) if old and not afresh else None
-                if damaged is None:
-                    extra = extra if afresh else _context(store, held_context, afresh=True)
-                    new = folder / MARTS
-                    damaged = self._lay_out(new, list(wanted.values()), extra, old, held.keys() - wanted.keys())
+                self._record(self._edition)
                 if store.swap(MARTS, new, old.version if old else None):
-                    return problems + damaged
+                    return problems
         raise StoreError(f"Other runs kept replacing {store.location}/{MARTS}. The day is stored: run again.")
 
-    def _change(self, path: Path, keys: list[str], extra: _Context, old: Checkout) -> list[DamagedFileError] | None:
+    def _record(self, edition: Edition) -> None:
+        """Store the edition before any reader can cite it."""
+        store, (shipped, seeds) = self.store, shipped_seeds()
+        if edition.later_seeds == shipped:
+            blobs.put(store, seeds.to_bytes())
+        editions.save(store, edition)
+        held = connection.held_by_marts(store)
+        if held.days and held.layout != self._layout.version:
+            # A reader who could not write the store has cited these days from a copy of its own.
+            days = editions.listed_days(connection.read_marts(store, editions.DAYS))
+            content = held.context and context_content(store, held.context)
+            editions.save(store, Edition(days, held.context, content, edition.later_seeds))
+
+    def _make(
+        self, folder: Path, old: Checkout | None, from_scratch: bool
+    ) -> tuple[Path | None, list[DamagedFileError]]:
+        """The next marts, if they would differ from the old, and what could not be put in them."""
+        store = self.store
+        held, layout, held_context, later_seeds = connection.held_by_marts(store)
+        afresh = from_scratch or not held or layout != self._layout.version
+        wanted = {day: key for day, key in manifests.current_keys(store).items() if key >= held.get(day, "")}
+        problems = manifests.missing_errors(store, manifests.missing(store, held, None if afresh else ()))
+        changed = [key for day, key in wanted.items() if afresh or held.get(day) != key]
+        extra = _context(store, held_context, afresh)
+        problems += extra.damaged
+        if not changed and not extra.tables and not (afresh and (held or extra.is_held)):
+            return None, problems
+        new = folder / "changed.duckdb"
+        damaged = self._change(new, _Plan(changed, extra, later_seeds), old) if old and not afresh else None
+        if damaged is None:
+            extra = extra if afresh else _context(store, held_context, afresh=True)
+            new, lost = folder / MARTS, held.keys() - wanted.keys()
+            damaged = self._lay_out(new, _Plan(list(wanted.values()), extra, later_seeds), old, lost)
+            # A day whose files are damaged is not lost to a new layout, while the old marts have it.
+            unread = {day for day in held.keys() - lost if str(day) not in self._edition.days}
+            if damaged and unread and not from_scratch:
+                new.unlink()
+                keys = [key for day, key in wanted.items() if day not in unread]
+                self._lay_out(new, _Plan(keys, extra, later_seeds), old, lost | unread)
+        return new, problems + damaged
+
+    def _change(self, path: Path, plan: _Plan, old: Checkout) -> list[DamagedFileError] | None:
         """Returns None if the old file has damage deep inside, which shows only now."""
         shutil.copyfile(old.path, path)
         with suppress(duckdb.Error), self._open(path) as con:
-            return self._fill(con, path.parent, keys, extra)
+            return self._fill(con, path.parent, plan)
         path.unlink()
         return None
 
-    def _lay_out(
-        self, path: Path, keys: list[str], extra: _Context, old: Checkout | None, kept: Set[date]
-    ) -> list[DamagedFileError]:
-        """The `kept` days have lost their manifest, and are taken from the old marts."""
+    def _lay_out(self, path: Path, plan: _Plan, old: Checkout | None, kept: Set[date]) -> list[DamagedFileError]:
+        """The `kept` days are taken from the old marts."""
         try:
             with self._open(path) as con:
                 con.execute(f"BEGIN; {self._layout.tables_sql} {self._layout.views_sql}; COMMIT")
                 file = MartsFile(self.store, self._layout, con, path.parent)
                 if old and kept:
                     file.copy(old.path, kept)
-                if old and extra.is_held and not extra.tables:
+                if old and plan.context.is_held and not plan.context.tables:
                     file.copy_context(old.path)
-                return self._fill(con, path.parent, keys, extra)
+                return self._fill(con, path.parent, plan)
         except duckdb.Error as error:
             raise StoreError(
                 f"Cannot write {self.store.location}/{MARTS}: {error}. If the disk is full, free some space. "
@@ -141,18 +209,19 @@ class Marts:
             length = connection.full_length(con)
         os.truncate(path, max(length, path.stat().st_size))
 
-    def _fill(
-        self, con: duckdb.DuckDBPyConnection, folder: Path, keys: list[str], extra: _Context
-    ) -> list[DamagedFileError]:
+    def _fill(self, con: duckdb.DuckDBPyConnection, folder: Path, plan: _Plan) -> list[DamagedFileError]:
         file, damaged = MartsFile(self.store, self._layout, con, folder), []
         con.begin()
-        for start in range(0, len(keys), _DAYS_PER_BATCH):
-            damaged += file.put(keys[start : start + _DAYS_PER_BATCH])
+        for start in range(0, len(plan.keys), _DAYS_PER_BATCH):
+            damaged += file.put(plan.keys[start : start + _DAYS_PER_BATCH])
+        file.add_seeds(plan.later_seeds)
         file.choose_undated()
-        if extra.tables:
-            file.put_context(extra.key, extra.tables)
+        if plan.context.tables:
+            file.put_context(plan.context.key, plan.context.tables)
+        work_out_latest(con)
         con.commit()
         self._point_at_instances(con)
+        self._edition = editions.held_by(con)
         return damaged
 
     def _point_at_instances(self, con: duckdb.DuckDBPyConnection) -> None:
@@ -161,8 +230,8 @@ class Marts:
             con.execute(f"BEGIN; {self._layout.instances_comments_sql} COMMIT")
             con.execute("UPDATE internal.layout SET files_root = ?", [root])
 
-        if "://" not in (root := connection.files_root(self.store)):
+        if "://" not in (root := instances.files_root(self.store)):
             # The files of a day without a manifest may be gone too.
             with suppress(duckdb.IOException):
-                return point(connection.instances_query(con, root), root)
-        return point(connection.refusal(con, f"Read {INSTANCES} through compute_assets.connect()."), "")
+                return point(instances.instances_query(con, root), root)
+        return point(instances.refusal(con, f"Read {INSTANCES} through compute_assets.connect()."), "")

@@ -11,6 +11,7 @@ import polars as pl
 
 from compute_assets import clock
 from compute_assets.errors import ComputeAssetsError, StoreError
+from compute_assets.marts.connection import connect_to
 from compute_assets.pipeline.checks import Finding, validate
 from compute_assets.pipeline.day import RELEASE
 from compute_assets.reference.seeds import Seeds
@@ -22,7 +23,7 @@ from compute_assets.sources.context.registry import CONTEXT_SOURCES, ContextSour
 from compute_assets.sources.fetched import Unavailable
 from compute_assets.store import blobs, context, manifests
 from compute_assets.store.backend import Backend
-from compute_assets.store.connection import RESTORE, connect_to
+from compute_assets.store.connection import RESTORE
 from compute_assets.store.context import ContextManifest, ContextPull
 from compute_assets.store.core import MARTS, DamagedFileError
 from compute_assets.store.pulls import new_token

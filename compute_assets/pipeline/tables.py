@@ -12,7 +12,7 @@ import polars as pl
 
 from compute_assets.pipeline import checks, price_checks, regional_checks
 from compute_assets.pipeline.checks import Check, Finding
-from compute_assets.transforms import accelerators, coverage, indicators, normalize, prices, profiles, regional, tiers
+from compute_assets.transforms import accelerators, countries, coverage, normalize, prices, regional, tiers
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,14 @@ _SPECS = (
     TableSpec(tiers.zone_tiers, "classified", (_references(checks.tier_references),)),
     TableSpec(accelerators.accelerators, "classified"),
     TableSpec(
-        indicators.country_shares,
+        countries.country_shares,
         "marts",
         (
             _references(checks.share_references),
             Check("shares_add_up", "Each country's shares add up to 1.", checks.shares_add_up),
         ),
     ),
-    TableSpec(indicators.gpu_counts, "marts", (_references(checks.count_references),)),
+    TableSpec(countries.gpu_counts, "marts", (_references(checks.count_references),)),
     TableSpec(
         regional.region_accelerators,
         "marts",
@@ -94,7 +94,7 @@ _SPECS = (
             _warning(regional_checks.listed_names_known, "Every chip and region of a list by region is in the seeds."),
         ),
     ),
-    TableSpec(profiles.country_profiles, "marts", (_references(checks.profile_references),)),
+    TableSpec(countries.country_profiles, "marts", (_references(checks.profile_references),)),
     TableSpec(
         prices.instance_prices,
         "marts",

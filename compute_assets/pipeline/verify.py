@@ -11,6 +11,7 @@ import polars as pl
 
 from compute_assets.errors import ComputeAssetsError, NoSnapshotError
 from compute_assets.marts import snapshots
+from compute_assets.marts.connection import connect_to
 from compute_assets.marts.snapshots import Snapshot
 from compute_assets.pipeline.day import DayInputs, make_day
 from compute_assets.pipeline.ids import Tables, id_follows
@@ -18,7 +19,7 @@ from compute_assets.pipeline.pull import Observations
 from compute_assets.reference.seeds import Seeds
 from compute_assets.store import blobs, manifests, pulls
 from compute_assets.store.backend import Backend
-from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE, connect_to, held_by_marts
+from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE, held_by_marts
 from compute_assets.store.core import MARTS, DamagedFileError
 from compute_assets.store.manifests import Manifest
 from compute_assets.text import some

@@ -6,6 +6,7 @@ from datetime import date
 import polars as pl
 
 from compute_assets.answers.notes import full_notes, short_notes
+from compute_assets.marts.instances import require_instances
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection
 from compute_assets.marts.unknowns import gaps as unobserved
@@ -14,7 +15,6 @@ from compute_assets.planning.lineup import Lineup
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.regional import RegionAccelerators
 from compute_assets.schemas.tables import ZoneInstances, Zones
-from compute_assets.store.connection import require_instances
 from compute_assets.text import some
 from compute_assets.vocabulary import CHIP_KEY, MOST_CHIPS, UNIDENTIFIED
 

@@ -8,7 +8,7 @@ from compute_assets.catalogue import Offering
 from compute_assets.transforms.chips import Classifier
 from compute_assets.transforms.places import Places
 from compute_assets.transforms.tiers import ZONE, chip_tiers
-from compute_assets.vocabulary import AVAILABILITIES, TASK_TIERS, UNCLASSIFIED, UNIDENTIFIED, UNKNOWN_COUNTRY
+from compute_assets.vocabulary import AVAILABILITIES, UNIDENTIFIED, UNKNOWN_COUNTRY
 
 REGION = ["provider", "region"]
 _CHIP = ["accelerator_model", "accelerator_variant"]
@@ -42,17 +42,6 @@ def region_accelerators(
         .unique([*REGION, *_CHIP], keep="first")
     )
     return chip_tiers(chips, tiers, extended_tiers).with_columns(snapshot_date=pl.lit(day))
-
-
-def without_false_noes(profiles: pl.DataFrame, chips: pl.DataFrame) -> pl.DataFrame:
-    """A profile's no becomes unknown where a chip of `region_accelerators` can do the task, or has no tier."""
-
-    def answer(task: str) -> pl.Expr:
-        countries = chips.filter(pl.col("tier").is_in([*TASK_TIERS[task], UNCLASSIFIED]))["country"]
-        can = pl.col(f"can_{task}")
-        return pl.when(can | ~pl.col("country").is_in(countries.implode())).then(can)
-
-    return profiles.with_columns(map(answer, TASK_TIERS))
 
 
 def _without_a_zone(zones: pl.DataFrame, coverage: pl.DataFrame, zone_instances: pl.DataFrame) -> pl.DataFrame:

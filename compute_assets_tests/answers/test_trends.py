@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-
 from compute_assets.answers.trends import Trends
+
 from compute_assets.marts.selection import select
 from compute_assets_tests.support import synthetic
 from compute_assets_tests.support.marts import query

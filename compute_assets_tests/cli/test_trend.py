@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pytest
+from compute_assets.answers.trends import Trends
 
 import compute_assets
-from compute_assets.answers.trends import Trends
 from compute_assets.errors import InputError
 from compute_assets.marts.selection import select
 from compute_assets_tests.support.analyst_world import FIRST, LAST, SECOND, analyst_store  # noqa: F401

@@ -12,11 +12,11 @@ from compute_assets.catalogue import Region
 from compute_assets.definitions import defs
 from compute_assets.defs.jobs import daily_schedule
 from compute_assets.marts import alerts
+from compute_assets.marts.opening import connect
 from compute_assets.pipeline.backfill import is_settled
 from compute_assets.pipeline.day import NothingObservedError
 from compute_assets.sources import bundled
 from compute_assets.store import manifests, pulls
-from compute_assets.store.connection import connect
 from compute_assets.transforms.fill import fill_regions
 from compute_assets.transforms.observation import Origin, observe
 from compute_assets.transforms.places import Places

@@ -19,8 +19,8 @@ def context() -> None:
     """Pull and publish estimates of GPU clusters, energy and population."""
     output.note("Pulling the context ...")
     from compute_assets.launch.launcher import Launcher
+    from compute_assets.marts.connection import connect_to
     from compute_assets.marts.context import credit_lines, sizes
-    from compute_assets.store.connection import connect_to
     from compute_assets.text import plural
 
     with Launcher(Settings.load()) as launcher:

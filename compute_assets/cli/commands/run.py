@@ -32,8 +32,8 @@ def demo(form: FormatOption = Format.TABLE) -> None:
     from compute_assets.answers.indicators import shares
     from compute_assets.cli.layouts import print_shares
     from compute_assets.launch.launcher import Launcher
+    from compute_assets.marts.connection import connect_to
     from compute_assets.marts.selection import Selection
-    from compute_assets.store.connection import connect_to
 
     with Launcher(Settings.load()) as launcher:
         published = launcher.run(bundled.DAY, [bundled.PROVIDER], demo=True)

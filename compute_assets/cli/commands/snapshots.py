@@ -20,7 +20,8 @@ def snapshots(
     """List the published days and their ids."""
     import polars as pl
 
-    from compute_assets.marts.snapshots import has_only_marts, listing
+    from compute_assets.marts.connection import has_only_marts
+    from compute_assets.marts.snapshots import listing
     from compute_assets.store import manifests
     from compute_assets.store.core import MARTS, open_store
 

@@ -34,7 +34,7 @@ def verify(
         raise InputError("Give --date or --snapshot, not both.")
     if every and (day or snapshot is not None):
         raise InputError("--all checks every snapshot. Drop --date and --snapshot.")
-    from compute_assets.marts.snapshots import has_only_marts
+    from compute_assets.marts.connection import has_only_marts
     from compute_assets.pipeline.context import verify as verify_context
     from compute_assets.pipeline.verify import Verifier
     from compute_assets.store.core import MARTS, open_store

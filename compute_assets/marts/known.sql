@@ -1,0 +1,98 @@
+-- The tables of a $day as last known, within $max_age days (see steps.py). Every one joins to `looks_as_of`.
+
+CREATE TABLE the_looks AS
+FROM looks_as_of($day, $max_age);
+
+CREATE VIEW the_regions AS
+SELECT provider, region, snapshot_date AS from_snapshot, observed_on, status
+FROM the_looks WHERE is_newest AND status <> 'absent';
+
+-- A zone is known while its newest listing is in a look that still counts.
+CREATE TABLE the_listings AS
+SELECT provider, zone_id, snapshot_date AS from_snapshot, observed_on
+FROM (
+    SELECT provider, zone_id, max(snapshot_date) AS snapshot_date, arg_max(region, zones.snapshot_date) AS region
+    FROM zones
+    WHERE snapshot_date BETWEEN $day - $max_age AND $day AND excluded_because IS DISTINCT FROM 'not_observed'
+    GROUP BY provider, zone_id
+)
+JOIN the_looks USING (snapshot_date, provider, region);
+
+-- A region that no snapshot has observed stays the gap that its provider's last pull, or the newest day, says it is.
+CREATE TABLE the_coverage AS
+SELECT DISTINCT ON (c.provider, c.region)
+    c.* REPLACE ($day AS snapshot_date),
+    CASE WHEN c.status IN ('observed', 'partial') THEN data_date(c.snapshot_date, c.observed_at) END AS observed_on,
+    c.snapshot_date AS from_snapshot
+FROM coverage AS c
+LEFT JOIN (FROM the_looks WHERE is_newest) AS look ON look.provider = c.provider AND look.region = c.region
+LEFT JOIN (
+    SELECT provider, max(snapshot_date) AS seen_on FROM coverage
+    WHERE region IS NULL AND status IN ('observed', 'partial') AND snapshot_date BETWEEN $day - $max_age AND $day
+    GROUP BY provider
+) AS whole ON whole.provider = c.provider
+CROSS JOIN (SELECT max(snapshot_date) AS newest FROM snapshots WHERE snapshot_date <= $day)
+WHERE c.snapshot_date BETWEEN $day - $max_age AND $day
+    AND c.snapshot_date IN (SELECT snapshot_date FROM the_looks UNION ALL SELECT snapshot_date FROM the_snapshot)
+    AND coalesce(c.snapshot_date = look.snapshot_date, c.snapshot_date IN (newest, seen_on))
+ORDER BY c.status IN ('observed', 'partial') DESC, c.snapshot_date DESC;
+
+-- Such rows can come from a part, on a day that lacks the catalogue. A later look at the region ends them.
+CREATE TABLE the_region_accelerators AS
+SELECT
+    t.* REPLACE ($day AS snapshot_date),
+    data_date(t.snapshot_date, t.observed_at) AS observed_on,
+    t.snapshot_date AS from_snapshot
+FROM region_accelerators AS t
+LEFT JOIN (FROM the_looks WHERE is_newest) AS look USING (provider, region)
+WHERE t.snapshot_date BETWEEN $day - $max_age AND $day AND coalesce(t.snapshot_date >= look.snapshot_date, true)
+QUALIFY t.snapshot_date = max(t.snapshot_date) OVER (PARTITION BY t.provider, t.region);
+
+-- Each price list is taken from the newest snapshot that has it, and has prices in the region. Lists have fewer sources
+-- than catalogues do, so they are carried twice as long.
+CREATE TABLE the_price_lists AS
+SELECT provider, region, part, max(snapshot_date) AS from_snapshot
+FROM (
+    SELECT snapshot_date, provider, unnest(parts) AS part, regions
+    FROM internal.price_lists WHERE snapshot_date BETWEEN $day - 2 * $max_age AND $day
+), unnest(regions) AS priced(region)
+GROUP BY provider, region, part;
+
+-- Where two lists price an offering, the newer counts. A price goes when its chip is no longer known in the region.
+CREATE TABLE the_instance_prices AS
+SELECT t.* REPLACE ($day AS snapshot_date), data_date(t.snapshot_date, t.observed_at) AS observed_on, from_snapshot
+FROM instance_prices AS t
+JOIN the_price_lists AS list
+    ON t.snapshot_date = from_snapshot AND t.provider = list.provider AND t.region = list.region
+    AND t.part IS NOT DISTINCT FROM list.part
+SEMI JOIN (
+    SELECT provider, region, accelerator_model
+    FROM the_zone_accelerators JOIN the_zone_tiers USING (provider, zone_id)
+    UNION ALL
+    SELECT provider, region, accelerator_model FROM the_region_accelerators
+) AS chip ON chip.provider = t.provider AND chip.region = t.region AND chip.accelerator_model = t.accelerator_model
+QUALIFY from_snapshot = max(from_snapshot) OVER (
+    PARTITION BY t.provider, t.region, instance_type, t.accelerator_model, accelerator_count, provisioning
+);
+
+-- What has no date is that of the newest snapshot up to the day.
+CREATE VIEW the_snapshot AS
+SELECT snapshot_date, method_version, seeds_blob, accelerators_hash
+FROM snapshots LEFT JOIN internal.manifests USING (snapshot_date)
+WHERE snapshot_date <= $day ORDER BY snapshot_date DESC LIMIT 1;
+
+CREATE TABLE the_countries AS
+SELECT country, country_name FROM country_profiles SEMI JOIN the_snapshot USING (snapshot_date);
+
+-- Marts of 0.1.0, without their store, have only one version.
+CREATE TABLE the_accelerators AS
+SELECT * EXCLUDE (accelerators_hash) FROM internal.all_accelerators
+WHERE accelerators_hash = (SELECT coalesce(accelerators_hash, 'first') FROM the_snapshot);
+
+-- A day from before method version 3 did not ask which clouds were never pulled. It also gets those that the seeds of
+-- the release that upgraded the store knew.
+CREATE TABLE the_clouds AS
+SELECT cloud.* EXCLUDE (seeds_blob)
+FROM internal.all_clouds AS cloud, the_snapshot AS own, internal.layout
+WHERE cloud.seeds_blob = own.seeds_blob OR cloud.seeds_blob = later_seeds AND method_version IN ('1', '2')
+QUALIFY (cloud.seeds_blob = own.seeds_blob) = bool_or(cloud.seeds_blob = own.seeds_blob) OVER (PARTITION BY provider);

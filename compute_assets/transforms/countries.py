@@ -1,0 +1,89 @@
+"""The country marts of one day. Their rule is in countries.sql, since the marts' `_as_of` macros must have it too."""
+
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from compute_assets.steps import as_one_query, filled, read_steps
+from compute_assets.vocabulary import COUNTED_REGION_KINDS
+
+STEPS = read_steps(Path(__file__).with_suffix(".sql"))
+MACROS = Path(__file__).with_name("country_macros.sql")
+
+
+def country_shares(
+    day: date,
+    zone_tiers: pl.DataFrame,
+    coverage: pl.DataFrame,
+    countries: pl.DataFrame,
+    regions: pl.DataFrame,
+    providers: pl.DataFrame,
+) -> pl.DataFrame:
+    known = clouds(regions, providers)
+    return _count("country_shares", day, zone_tiers=zone_tiers, coverage=coverage, countries=countries, clouds=known)
+
+
+def gpu_counts(day: date, zone_tiers: pl.DataFrame, zone_accelerators: pl.DataFrame) -> pl.DataFrame:
+    places = zone_tiers.select("country", place="country", country_name="country", members="country").unique()
+    return _count("gpu_counts", day, zone_tiers=zone_tiers, zone_accelerators=zone_accelerators, places=places)
+
+
+def country_profiles(
+    day: date,
+    zone_tiers: pl.DataFrame,
+    zone_accelerators: pl.DataFrame,
+    coverage: pl.DataFrame,
+    accelerators: pl.DataFrame,
+    region_accelerators: pl.DataFrame,
+    countries: pl.DataFrame,
+    regions: pl.DataFrame,
+    providers: pl.DataFrame,
+) -> pl.DataFrame:
+    return _count(
+        "country_profiles",
+        day,
+        zone_tiers=zone_tiers,
+        zone_accelerators=zone_accelerators,
+        coverage=coverage,
+        accelerators=accelerators,
+        region_accelerators=region_accelerators,
+        countries=countries,
+        clouds=clouds(regions, providers),
+    )
+
+
+def clouds(regions: pl.DataFrame, providers: pl.DataFrame) -> pl.DataFrame:
+    """Where the seeds say that each cloud has a region whose zones count, whether or not anyone has looked at it."""
+    return (
+        regions.filter(pl.col("kind").is_in(COUNTED_REGION_KINDS))
+        .select("provider", "region", "country", "opened_on", "closed_on")
+        .join(providers.select("provider", "home_country"), on="provider", how="left")
+    )
+
+
+class _Stream:
+    """A frame as DuckDB can read it, once, without importing PyArrow, which is slow."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self.__arrow_c_stream__ = frame.__arrow_c_stream__
+
+
+def _count(table: str, day: date, **frames: pl.DataFrame) -> pl.DataFrame:
+    steps = {name: step for name, step in STEPS.items() if name.removeprefix("the_") not in frames}
+    with _database().cursor() as con:
+        for name, frame in frames.items():
+            dated = frame.with_columns(observed_on=day, from_snapshot=day) if "snapshot_date" in frame else frame
+            con.register("given", _Stream(dated))
+            con.execute(f"CREATE TEMP TABLE the_{name} AS FROM given")
+        steps = filled(steps, day=f"DATE '{day}'", tier="tier", chosen="true")
+        return pl.DataFrame(con.sql(as_one_query(steps, f"FROM the_{table}")))
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    """It holds only the macros. Each cursor has temporary tables of its own."""
+    con = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    return con.execute(MACROS.read_text(encoding="utf-8"))
