@@ -1,5 +1,6 @@
 """Every test runs in an empty folder, with no credentials, no archives and no socket but loopback."""
 
+import gc
 import io
 import json
 import os
@@ -40,6 +41,12 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="built-")
         os.environ[built.VARIABLE] = folder.name
         config.add_cleanup(folder.cleanup)
+
+
+def pytest_collection_finish():
+    """The SDKs and Dagster are millions of objects, which the garbage collector would go through again and again."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -13,7 +13,7 @@ from compute_assets.providers.registry import PROVIDERS
 from compute_assets.reference.names import ALL, provider_ids
 from compute_assets.reference.shipped import shipped_pairs
 from compute_assets.settings import Settings
-from compute_assets.sources import api
+from compute_assets.sources import api, synthetic
 from compute_assets.sources.fetched import Fetched, Request, Unavailable
 from compute_assets.sources.registry import PULLABLE, SOURCES
 from compute_assets.store import pulls
@@ -248,6 +248,8 @@ def _could_be_better(parsed: Observations, request: Request, source: SourceName,
 def _observe(pull: Pull, files: Mapping[str, RawFile]) -> Observation:
     origin = Origin(pull.source, pull.source_ref, pull.observed_at, pull.status, pull.detail)
     try:
+        if synthetic.FILE in files:
+            return observe(pull.provider, origin, synthetic.parse(files[synthetic.FILE].content))
         return observe(pull.provider, origin, SOURCES[str(pull.source)].parse(pull, files) if files else Catalogue())
     except MemoryError:
         raise

@@ -18,7 +18,7 @@ from compute_assets.pipeline.day import CheckFailedError
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.schemas import SCHEMAS
 from compute_assets.schemas.base import dtypes
-from compute_assets.sources.registry import SOURCES
+from compute_assets.sources import synthetic
 from compute_assets.store import manifests
 from compute_assets_tests.support.marts import cut_short, everything, files, override, query, tiers
 from compute_assets_tests.support.synthetic import Writer, catalogue, norway, publish
@@ -208,11 +208,8 @@ def test_files_of_a_commit_that_died_are_cleaned_up_and_nothing_else(published, 
 
 def test_a_parser_that_regresses_never_drops_its_provider_from_a_published_day(store_path, monkeypatch):
     publish(store_path, FIRST, aws=zone("a"), gcp=zone("b"))
-    run, api = Writer(store_path), SOURCES["api"]
-    broken = dataclasses.replace(
-        api, parse=lambda pull, files: api.parse(pull, files if pull.provider == "aws" else {})
-    )
-    monkeypatch.setitem(SOURCES, "api", broken)
+    run, parse = Writer(store_path), synthetic.parse
+    monkeypatch.setattr(synthetic, "parse", lambda content: parse(content) if "a" in parse(content).zones else 1 / 0)
     with pytest.raises(StoreError, match="no longer read"):
         run.publish(FIRST)
     assert len(tiers()) == 2

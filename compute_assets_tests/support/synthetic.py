@@ -1,11 +1,8 @@
 """Small SYNTHETIC days, published through the real store and transforms but without Dagster or a provider's format.
 
-    publish(store_path, "2026-01-05", aws=catalogue({"eu-west-1": {"euw1-az1": ["H100", "T4"], "euw1-az2": []}}))
-
-Only a process that has imported this module can parse the raw files that it stores.
+publish(store_path, "2026-01-05", aws=catalogue({"eu-west-1": {"euw1-az1": ["H100", "T4"], "euw1-az2": []}}))
 """
 
-import pickle
 from dataclasses import replace
 from datetime import UTC, datetime, time
 
@@ -14,21 +11,20 @@ import polars as pl
 from compute_assets.catalogue import Catalogue, Offering, Price, RawFile, Region, Zone
 from compute_assets.clock import parse_day
 from compute_assets.defs.resources import marts_of
-from compute_assets.pipeline import checks
-from compute_assets.pipeline.day import DayInputs, make_day
+from compute_assets.pipeline.day import DayInputs, check_table, make_day
 from compute_assets.pipeline.publish import publish as publish_day
 from compute_assets.pipeline.pull import Observations, pull_day, record
-from compute_assets.pipeline.tables import TABLES
+from compute_assets.pipeline.tables import TABLES, parameters
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.settings import Settings
+from compute_assets.sources import synthetic
 from compute_assets.sources.archives.registry import of_provider
 from compute_assets.sources.fetched import Fetched
-from compute_assets.sources.registry import SOURCES
 from compute_assets.store import pulls
 from compute_assets.store.core import open_for_writing
 
 CPU = Offering("synthetic.cpu", vcpus=2, memory_gib=8)
-_FILE = "synthetic.pickle"
+_PASSED = set()
 
 
 def catalogue(regions, **fields):
@@ -59,29 +55,20 @@ def norway(*regional, in_zones=(), region="norwayeast"):
     return catalogue({region: zones | {Zone(region, region, "region", "outside_zones"): regional}}, prices=prices)
 
 
-def _or_pickled(parse):
-    return lambda pull, files: pickle.loads(files[_FILE].content) if _FILE in files else parse(pull, files)
+def _checked(inputs):
+    """A day's tables. Most tests publish the same few, so rows that have passed their checks are not checked again."""
+    tables = make_day(inputs, check=False)
+    digests = {name: _digest(frame) for name, frame in tables.items()}
+    for name, table in TABLES.items():
+        read = [name, *(other for check in table.checks if check.blocking for other in parameters(check.find))]
+        if (key := (name, *map(digests.get, read))) not in _PASSED:
+            check_table(name, inputs, tables)
+            _PASSED.add(key)
+    return tables
 
 
-SOURCES.update({name: replace(source, parse=_or_pickled(source.parse)) for name, source in SOURCES.items()})
-
-
-def _once_for_each_frame(validate):
-    """Most tests publish the same few tables. Pandera checks each distinct one once, and its outcome is remembered."""
-    outcomes = {}
-
-    def remembered(schema, frame):
-        if not isinstance(frame, pl.DataFrame) or frame.height > 1000:
-            return validate(schema, frame)
-        key = schema, repr(frame.schema), repr(frame.rows())
-        if key not in outcomes:
-            outcomes[key] = validate(schema, frame)
-        return list(outcomes[key])
-
-    return remembered
-
-
-checks.validate = _once_for_each_frame(checks.validate)
+def _digest(frame):
+    return repr(frame.schema), *frame.drop("snapshot_date", strict=False).hash_rows()
 
 
 class Writer:
@@ -98,7 +85,7 @@ class Writer:
     def record(self, day, provider, made, source="api"):
         noon = datetime.combine(parse_day(day), time(12), UTC)
         reference = f"{of_provider(provider)[0].repository}@synthetic" if source == "archive" else "synthetic"
-        fetched = Fetched(reference, noon, {_FILE: RawFile(pickle.dumps(made), noon)})
+        fetched = Fetched(reference, noon, {synthetic.FILE: RawFile(synthetic.write(made), noon)})
         return record(self.parsed, provider, parse_day(day), source, fetched)
 
     def inputs(self, day):
@@ -106,7 +93,7 @@ class Writer:
 
     def publish(self, day, inputs=None):
         inputs = inputs or self.inputs(day)
-        manifest, _ = publish_day(inputs, make_day(inputs), lambda: pulls.current(self.store, day))
+        manifest, _ = publish_day(inputs, _checked(inputs), lambda: pulls.current(self.store, day))
         self.marts.update()
         return manifest
 
