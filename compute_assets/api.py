@@ -29,7 +29,7 @@ QUESTIONS = {
 
 def function(name: str) -> Callable[..., Any]:
     module = f"compute_assets.answers.{name}"
-    if not find_spec(module) or name in ("gpus", "zones", "rank"):
-        module = f"compute_assets.answers.{'functions' if name in ('gpus', 'zones', 'rank') else 'planner'}"
+    if not find_spec(module):
+        module = "compute_assets.answers.planner"
     found: Callable[..., Any] = getattr(import_module(module), name)
     return found

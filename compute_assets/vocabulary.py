@@ -17,6 +17,11 @@ OFFERING = ("provider", "region", "instance_type", *CHIP_KEY, "accelerator_count
 UNIDENTIFIED = "unidentified"
 UNKNOWN_COUNTRY = "ZZ"
 NOT_OBSERVED = "not_observed"
+HAS_ZONES, NO_ZONE = "has_zones", "no_zone"
+ORIGINS = ("domestic", "us", "china", "other", "unknown")
+# The sources of the context, and who owns a GPU cluster.
+CLUSTERS, REGIONS, CARBON, POPULATION = "epoch_clusters", "cloud_regions", "grid_carbon", "population"
+SECTORS = ("public", "private", "public_private")
 # Far more than the largest TPU pod. A greater count in one offering is a slip.
 MOST_CHIPS = 100_000
 # For how many days a region that is out of sight stays last known. The SQL macros have the same default.

@@ -44,6 +44,8 @@ class Answer:
     """What was asked about, but not observed. They stand under a table, are notes beside CSV, and warn in Python."""
     caveats: Sequence[str] = ()
     """What else the rows cannot be read without. They are shown as gaps are, but do not warn."""
+    beside_rows: Sequence[str] = ()
+    """What the layout shows and the rows lack. These are notes beside CSV and JSON, and in Python."""
     remarks: Sequence[str] = ()
     """Notes on the call and not on the figures, such as how a name was read, or where a chart was written."""
     notes: Callable[[], Sequence[str]] = tuple
@@ -61,6 +63,7 @@ def answer_from(
     layout: Layout | None = None,
     gaps: Sequence[str] = (),
     caveats: Sequence[str] = (),
+    beside_rows: Sequence[str] = (),
     remarks: Sequence[str] = (),
     details: Sequence[str] = (),
     credits: Callable[[], Credits] = Credits,
@@ -78,6 +81,7 @@ def answer_from(
         layout=layout,
         gaps=gaps,
         caveats=caveats,
+        beside_rows=beside_rows,
         remarks=remarks,
         notes=lambda: notes.short_notes(selection, cited),
         full_notes=lambda: [*notes.full_notes(selection, cited), *details],

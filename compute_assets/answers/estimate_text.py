@@ -1,16 +1,17 @@
 """The context in words, always marked as other people's estimates."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from typing import Any
 
+import polars as pl
 from duckdb import DuckDBPyConnection
 
 from compute_assets.answers.estimates import NONE_KNOWN
 from compute_assets.answers.profile_text import Fact, Profile, is_lower_bound
 from compute_assets.marts import context
-from compute_assets.schemas.context import CARBON, POPULATION, REGIONS, SECTORS
 from compute_assets.text import percent, plural, some
+from compute_assets.vocabulary import CARBON, POPULATION, REGIONS, SECTORS
 
 Row = Mapping[str, Any]
 
@@ -37,6 +38,13 @@ def rounded(value: float) -> str:
 
 def share(value: float) -> str:
     return "<0.1%" if value < 0.0005 else percent(value, 1)
+
+
+def as_text(rows: pl.DataFrame, **forms: Callable[[float], str]) -> pl.DataFrame:
+    return rows.with_columns(
+        pl.Series(name, [None if value is None else form(value) for value in rows[name]], pl.String)
+        for name, form in forms.items()
+    )
 
 
 def capacity_facts(row: Row) -> list[Fact]:

@@ -1,21 +1,32 @@
 """The context beside the places of a selection: known clusters, zones for the population, and the zones' energy."""
 
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from compute_assets.answers.answer import Answer
+from compute_assets.answers.credits import Credits
 from compute_assets.marts import context
 from compute_assets.marts.context import GRID, OF_COUNTRY, OF_REGION
 from compute_assets.marts.selection import Selection
-from compute_assets.marts.unknowns import Places, as_places, gaps, places_asked
-from compute_assets.schemas.context import CLUSTERS
-from compute_assets.vocabulary import RANKED_TIERS
+from compute_assets.marts.unknowns import Places, as_places, places_asked
+from compute_assets.vocabulary import CLUSTERS, RANKED_TIERS
 
 KNOWN, NONE_KNOWN = "known", "none_known"
 PEOPLE = 10_000_000
 
 _TIER_1 = RANKED_TIERS[0]
+
+
+def answer_of_estimates(selection: Selection, answer: Answer, credits: Credits) -> Answer:
+    """For figures that rest on the context alone: what the day observed is beside the point, and the credit is not."""
+    cited = selection.full_id
+    as_of = f"As of {selection.day} ({cited})."
+    return replace(
+        answer, id=cited, notes=lambda: [as_of, *credits], full_notes=lambda: [as_of], credits=lambda: credits
+    )
 
 
 def _total(column: pl.Expr) -> pl.Expr:
@@ -59,7 +70,7 @@ def people(selection: Selection, tier: str = "tier") -> pl.DataFrame:
     counts = zones.agg(tier_1_zones=counted.sum(), undecided=(~counted & pl.col("has_unclassified")).any())
     rows = context.country_figures(selection.con, selection.day).drop_nulls("population")
     rows = rows.filter(pl.sql_expr(selection.of_places)).join(counts, on="country", how="left")
-    none = pl.when(~pl.col("country").is_in(gaps(selection)["country"].to_list())).then(0)
+    none = pl.when(~pl.col("country").is_in(selection.gaps["country"].to_list())).then(0)
     return rows.with_columns(pl.col("tier_1_zones").cast(pl.Int64).fill_null(none))
 
 

@@ -1,6 +1,8 @@
 """What must be said beside a snapshot's figures."""
 
-import duckdb
+from collections import defaultdict
+from datetime import date
+
 import polars as pl
 
 from compute_assets.marts.selection import Selection
@@ -13,39 +15,34 @@ LIMITS = (
 )
 _MEANING = "where chips are on offer, not how many are installed."
 _MORE = "--verbose has the sources and limits."
+_ROOM = 120 - len("Last known: .")
 
 
 def short_notes(selection: Selection, cited: str | None = None) -> list[str]:
-    """Three lines at most: the snapshot, who was observed, and who was not."""
-    superseded = ", superseded" if selection.by_id and superseded_note(selection.con) else ""
-    name = f"Snapshot {selection.day} ({cited or selection.id}{superseded})"
+    """Three lines at most: the id to cite, whose data of which dates it is, and who was not observed."""
     observed, others = providers_observed(selection)
-    lost = _out_of_sight(selection, observed)
-    unseen = [some(sorted(others - lost), 7)] if others - lost else []
-    unseen += [f"{some(sorted(lost))} (seen earlier: {_how_to_see(selection, lost)})"] if lost else []
-    seen = f"Last known: {_dated(selection)}." if selection.last_known else f"Observed: {_listed(observed)}. {_MORE}"
+    lost, how = _out_of_sight(selection, observed)
+    unseen = [f"{some(sorted(lost))} (seen earlier: {how})"] if lost else []
+    unseen += [some(sorted(others - lost), 7)] if others - lost else []
     return [
-        f"{name}: {_MEANING}",
-        seen,
-        *([f"Not observed: {'; '.join(reversed(unseen))}."] if unseen else []),
+        f"{_title(selection, cited)}: {_MEANING}",
+        f"Last known: {_dated(selection, _ROOM)}."
+        if selection.last_known
+        else f"Observed: {_listed(observed)}. {_MORE}",
+        *([f"Not observed: {'; '.join(unseen)}."] if unseen else []),
     ]
 
 
 def full_notes(selection: Selection, cited: str | None = None) -> list[str]:
-    lost = _out_of_sight(selection, providers_observed(selection)[0])
-    hint = [f"  An earlier snapshot has {some(sorted(lost))}: {_how_to_see(selection, lost)}."] if lost else []
+    lost, how = _out_of_sight(selection, providers_observed(selection)[0])
+    hint = [f"  An earlier snapshot has {some(sorted(lost))}: {how}."] if lost else []
     dates = [f"  Last known, within {selection.max_age} days: {_dated(selection)}."] if selection.last_known else []
-    return [*coverage_notes(selection), *dates, *hint, LIMITS]
+    return [*coverage_notes(selection, cited=cited), *dates, *hint, LIMITS]
 
 
-def comparison_notes(*days: Selection) -> list[str]:
-    """The short notes of two snapshots, a line each."""
-    lines = []
-    for selection in days:
-        observed, others = providers_observed(selection)
-        unseen = f"; not {some(sorted(others), 7)}" if others else ""
-        lines.append(f"{selection.day} ({selection.snapshot['snapshot_id']}) observed {_listed(observed)}{unseen}.")
-    return [*dict.fromkeys(lines), f"Snapshots show {_MEANING} {_MORE}"]
+def _title(selection: Selection, cited: str | None) -> str:
+    name = (cited or selection.id) + (", superseded" if selection.superseded else "")
+    return f"{'As of' if selection.last_known else 'Snapshot'} {selection.day} ({name})"
 
 
 def providers_observed(selection: Selection) -> tuple[dict[str, str], set[str]]:
@@ -59,41 +56,42 @@ def providers_observed(selection: Selection) -> tuple[dict[str, str], set[str]]:
 def _listed(observed: dict[str, str]) -> str:
     if list(observed.values()) == ["observed"]:
         return _only(*observed)
-    return some(name + " (in part)" * (status == "partial") for name, status in observed.items()) or "none"
+    return some(f"{name} (in part)" if status == "partial" else name for name, status in observed.items()) or "none"
 
 
 def _only(provider: str) -> str:
     return f"{'AWS' if provider == 'aws' else provider} only"
 
 
-def _dated(selection: Selection) -> str:
-    """Each provider with the dates of its last-known zones in the places chosen."""
-    day = pl.col("observed_on")
-    dates = selection.read("zone_tiers").group_by("provider").agg(first=day.min(), last=day.max()).sort("provider")
-    alike = dates.group_by("first", "last", maintain_order=True).agg(pl.col("provider").str.join(", "))
-    spans = (f"{names} {date_span(first, last)}" for first, last, names in alike.rows())
-    return "; ".join(spans) or "no zone there"
+def _dated(selection: Selection, room: int | None = None) -> str:
+    """Each provider with the dates of its last-known zones in the places chosen, or all as one if there is no room."""
+    days: dict[str, set[date]] = defaultdict(set)
+    for provider, day in selection.read("zone_tiers")["provider", "observed_on"].rows():
+        days[provider].add(day)
+    alike: dict[str, list[str]] = defaultdict(list)
+    for provider, seen in sorted(days.items()):
+        alike[date_span(min(seen), max(seen))].append(provider)
+    each = "; ".join(f"{', '.join(providers)} {span}" for span, providers in alike.items()) or "no zone there"
+    if room is None or len(each) <= room:
+        return each
+    span = date_span(min(map(min, days.values())), max(map(max, days.values())))
+    return f"{plural(len(days), 'provider')}, with data of {span}. --verbose dates each"
 
 
-def _how_to_see(selection: Selection, lost: set[str]) -> str:
-    """The flags that bring these providers back."""
-    query = "SELECT max(snapshot_date) FROM coverage WHERE region IS NULL AND status IN ? AND provider IN ? "
-    query += "AND snapshot_date < ? GROUP BY provider"
-    last_seen = selection.con.execute(query, [list(SEEN), sorted(lost), selection.day]).fetchall()
-    age: int = max((selection.day - day).days for (day,) in last_seen)
-    return "use --last-known" + f" --max-age {age}" * (age > selection.max_age)
-
-
-def _out_of_sight(selection: Selection, observed: dict[str, str]) -> set[str]:
-    """The providers that an earlier snapshot observed, and this one did not."""
+def _out_of_sight(selection: Selection, observed: dict[str, str]) -> tuple[set[str], str]:
+    """The providers that an earlier snapshot observed and this answer lacks, and the flags that bring them back."""
     query = (
-        f"SELECT DISTINCT provider FROM coverage WHERE region IS NULL AND status IN {SEEN} "
-        f"AND snapshot_date < DATE '{selection.day}' AND {selection.of_providers}"
+        f"SELECT provider, max(snapshot_date) FROM coverage WHERE region IS NULL AND status IN {SEEN} "
+        f"AND snapshot_date < DATE '{selection.day}' AND {selection.of_providers} GROUP BY provider"
     )
-    return {provider for (provider,) in selection.con.sql(query).fetchall()} - set(observed)
+    lost = {provider: day for provider, day in selection.con.sql(query).fetchall() if provider not in observed}
+    age = max(((selection.day - day).days for day in lost.values()), default=0)
+    flags = [] if selection.last_known else ["--last-known"]
+    flags += [f"--max-age {age}"] if age > selection.max_age else []
+    return set(lost), f"use {' '.join(flags)}"
 
 
-def coverage_notes(selection: Selection, *, reasons: bool = False) -> list[str]:
+def coverage_notes(selection: Selection, *, reasons: bool = False, cited: str | None = None) -> list[str]:
     """What was observed, from where and of which date, and what was not. `reasons` adds why not."""
     coverage = selection.everywhere.read("coverage").sort("provider", "region")
     zones = selection.everywhere.read("zone_tiers")["provider"].to_list()
@@ -102,9 +100,8 @@ def coverage_notes(selection: Selection, *, reasons: bool = False) -> list[str]:
     observed = [row for row in rows if row["status"] in SEEN]
     others = [row for row in rows if row["status"] not in SEEN]
     who = _only(observed[0]["provider"]) if len(observed) == 1 else plural(len(observed), "provider")
-    who += ", as last known" * selection.last_known
-    notes = [f"Snapshot {selection.day} ({selection.snapshot['snapshot_id']}): {who}."]
-    notes += superseded_note(selection.con) if selection.by_id else []
+    notes = [f"{_title(selection, cited)}: {who}{', as last known' if selection.last_known else ''}."]
+    notes += superseded_note(selection)
     for row in observed:
         lacking = unlisted.filter(provider=row["provider"])["region"].to_list()
         parts = [
@@ -123,10 +120,6 @@ def coverage_notes(selection: Selection, *, reasons: bool = False) -> list[str]:
     return notes
 
 
-def superseded_note(con: duckdb.DuckDBPyConnection) -> list[str]:
-    """For a connection that was opened by an id. Empty if that is still its day's current snapshot."""
-    query = "SELECT snapshot_date FROM internal.snapshots SEMI JOIN snapshots USING (snapshot_id) WHERE superseded"
-    return [
-        f"This snapshot is superseded: it is no longer the one published for {day}."
-        for (day,) in con.sql(query).fetchall()
-    ]
+def superseded_note(selection: Selection) -> list[str]:
+    note = f"This snapshot is superseded: it is no longer the one published for {selection.day}."
+    return [note] if selection.superseded else []

@@ -30,8 +30,8 @@ from compute_assets.planning.picks import Choices
 from compute_assets.planning.result import Result
 from compute_assets.planning.roofline import Workload, roofline_rows
 from compute_assets.reference.seeds import load_seeds
-from compute_assets.schemas.context import CARBON, REGIONS
 from compute_assets.settings import Settings, user_path
+from compute_assets.vocabulary import CARBON, REGIONS
 
 Names = str | Iterable[str] | None
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from compute_assets.schemas.profiles import NO_ZONE, ORIGINS
 from compute_assets.text import percent, plural
-from compute_assets.vocabulary import NO_GPU, NOT_OBSERVED, RANKED_TIERS, UNCLASSIFIED
+from compute_assets.vocabulary import NO_GPU, NO_ZONE, NOT_OBSERVED, ORIGINS, RANKED_TIERS, UNCLASSIFIED
 
 Profile = Mapping[str, Any]
 
@@ -38,7 +37,7 @@ def _of_zones(profile: Profile) -> str:
     missing, regional = _missing(profile), profile["regional_chips"]
     best = TIER_NAMES.get(profile["best_tier"])
     if profile["status"] == NOT_OBSERVED:
-        return f"Not observed. It has regions of {missing}, but this snapshot did not observe their zones."
+        return f"Not observed. It has regions of {missing}, whose zones were not observed."
     if profile["status"] == NO_ZONE:
         return "No zone among the providers observed. Other clouds and private clusters are not counted."
     found = f"{plural(profile['total_zones'], 'zone')} of {profile['providers'].replace(',', ', ')}. " + (
@@ -69,7 +68,7 @@ def layers(profile: Profile) -> dict[str, list[Fact]]:
     if profile["ai_zones"]:
         parts["AI-capable zones by provider's home"] = _origins(profile, "provider")
         parts["AI-capable zones by chip vendor's home"] = _origins(profile, "vendor")
-        parts["Concentration" + " among the zones observed" * bool(missing)] = _concentration(profile)
+        parts["Concentration among the zones observed" if missing else "Concentration"] = _concentration(profile)
     return parts
 
 
@@ -106,7 +105,9 @@ def _origins(profile: Profile, holder: str) -> list[Fact]:
         column = f"ai_zones_{holder}_{origin}"
         # Any provider can offer any vendor's chips.
         missing = profile[f"missing_{origin}"] if holder == "provider" else _missing(profile)
-        if origin not in needless and (origin != "unknown" or profile[column]):
+        if origin == "domestic" and not profile[column] and profile[f"no_domestic_{holder}"]:
+            facts.append(Fact(name, profile[f"no_domestic_{holder}"]))
+        elif origin not in needless and (origin != "unknown" or profile[column]):
             facts.append(_count(profile, name, column, "ai_zones", missing))
     return facts
 

@@ -1,166 +1,91 @@
-"""Countries in the order of a measure. To rank by something new, add it to `MEASURES`."""
+"""`rank`: countries in the order of a measure."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
+from typing import Annotated, Unpack
 
 import polars as pl
 
-from compute_assets.answers import estimate_text, estimates
+from compute_assets.answers import estimates
+from compute_assets.answers.answer import Answer, Block, Table, answer_from, dated
+from compute_assets.answers.credits import context_credits
+from compute_assets.answers.estimate_text import years
+from compute_assets.answers.measures import EITHER, LOWER, MEASURES, OF_CONTEXT, Measure, measure_name
+from compute_assets.answers.options import Option, Scope
+from compute_assets.answers.question import question
 from compute_assets.errors import InputError
 from compute_assets.marts import context
-from compute_assets.marts.selection import Selection
-from compute_assets.marts.unknowns import as_places, gaps, missing_by_country, with_dates
-from compute_assets.schemas.context import CARBON, CLUSTERS, POPULATION, REGIONS
-from compute_assets.text import did_you_mean, percent
-from compute_assets.vocabulary import NOT_OBSERVED, RANKED_TIERS, TASK_TIERS, TIERS, UNKNOWN_COUNTRY
+from compute_assets.marts.selection import Selection, select
+from compute_assets.marts.unknowns import as_places, missing_by_country, with_dates
+from compute_assets.text import some
+from compute_assets.vocabulary import NOT_OBSERVED, UNKNOWN_COUNTRY
 
 RANKED, NO_FIGURE, UNPLACED = "ranked", "no_figure", "country_unknown"
-LOWER, UPPER, EITHER = "lower", "upper", "either"
 
-Read = Callable[[str], pl.DataFrame]
-"""Gives a table's rows. For the total, they all have one `country`."""
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What a measure takes from the context."""
-
-    what: str
-    sources: tuple[str, ...]
-    """One of them must be published."""
-    unit: str
-    details: tuple[str, ...]
-    """More columns of `figures`, which say what each value rests on."""
-    caveat: Callable[[Selection], str]
-    no_figure: str
-    """Why a country has no figure."""
-    why_bound: str
-
-
-@dataclass(frozen=True)
-class Measure:
-    meaning: str
-    figures: Callable[[Read], pl.DataFrame]
-    """A row per `country` with its `value`, and `undecided`: whether something that was seen could still move it."""
-    bound: str = LOWER
-    """What the figure is where something was not observed."""
-    without_zones: int | None = 0
-    """The figure of a country that is known to have no zone."""
-    lowest_first: bool = False
-    text: Callable[[float], str] = "{:,}".format
-    of_zones: bool = True
-    """If not, it is the same whatever the day observed."""
-    estimate: Estimate | None = None
-
-
-def _zones_in(tiers: tuple[str, ...]) -> Callable[[Read], pl.DataFrame]:
-    counted = pl.col("tier").is_in(tiers)
-    parts = {"value": counted.sum().cast(pl.Int64), "undecided": (~counted & pl.col("has_unclassified")).any()}
-    return lambda read: read("zone_tiers").group_by("country").agg(**parts, zones=pl.len())
-
-
-def _tier_1_share(read: Read) -> pl.DataFrame:
-    rows = _zones_in(RANKED_TIERS[:1])(read)
-    # Divided in Python, as in `country_shares`, so that equal shares tie.
-    shares = [part / whole for part, whole in rows.select("value", "zones").rows()]
-    return rows.with_columns(value=pl.Series(shares, dtype=pl.Float64))
-
-
-def _h100_equivalents(read: Read) -> pl.DataFrame:
-    counts = pl.sum("clusters", "clusters_without_h100_equivalents")
-    rows = read("capacity").group_by("country").agg(counts, value=pl.sum("h100_equivalents").replace(0, None))
-    return rows.with_columns(undecided=pl.col("clusters_without_h100_equivalents") > 0)
-
-
-def _grid_carbon(read: Read) -> pl.DataFrame:
-    lacking = pl.col("zones_with_region_grid") + pl.col("zones_with_country_grid") < pl.col("tier_1_zones")
-    rows = estimates.zone_energy(read("tier_1_regions"))
-    return rows.with_columns(value=f"tier_1_{context.GRID}", undecided=lacking)
-
-
-_OF_CONTEXT: dict[str, Callable[[Selection], pl.DataFrame]] = {
-    "capacity": lambda chosen: context.country_capacity(chosen.con, chosen.day).filter(pl.sql_expr(chosen.of_places)),
-    "people": estimates.people,
-    "tier_1_regions": estimates.tier_1_regions,
-}
-"""What a measure can read beside the marts' tables."""
-
-MEASURES = {
-    "tier_1_zones": Measure("zones in Tier 1", _zones_in(RANKED_TIERS[:1])),
-    "ai_zones": Measure("zones in Tier 1, 2 or 3", _zones_in(TASK_TIERS["infer"])),
-    "total_zones": Measure("all zones", _zones_in(TIERS)),
-    "tier_1_share": Measure("the share of zones in Tier 1", _tier_1_share, EITHER, without_zones=None, text=percent),
-    "h100_equivalents": Measure(
-        "H100 equivalents in known GPU clusters",
-        _h100_equivalents,
-        without_zones=None,
-        text=estimate_text.rounded,
-        of_zones=False,
-        estimate=Estimate(
-            "GPU clusters",
-            (CLUSTERS,),
-            "h100_equivalents",
-            ("clusters", "clusters_without_h100_equivalents"),
-            lambda selection: estimate_text.clusters_caveat(selection.con, selection.day),
-            "No known cluster has the figure",
-            "a known cluster has no figure",
-        ),
-    ),
-    "tier_1_zones_per_capita": Measure(
-        "Tier 1 zones per ten million people",
-        lambda read: estimates.per_capita(read("people")).rename({"tier_1_zones_per_10m_people": "value"}),
-        without_zones=None,
-        text="{:,.2f}".format,
-        estimate=Estimate(
-            "population",
-            (POPULATION,),
-            "zones_per_10m_people",
-            ("tier_1_zones", "population", "population_years"),
-            lambda _: "Populations are the World Bank's estimates. A country without one is left out of the total.",
-            "The World Bank publishes no population",
-            "a provider was not observed, or a chip has no tier",
-        ),
-    ),
-    "grid_carbon": Measure(
-        "the mean grid carbon of Tier 1 zones in g CO2e/kWh",
-        _grid_carbon,
-        EITHER,
-        without_zones=None,
-        lowest_first=True,
-        text=estimate_text.rounded,
-        estimate=Estimate(
-            "grid carbon",
-            (REGIONS, CARBON),
-            context.GRID,
-            ("tier_1_zones", "zones_with_region_grid", "zones_with_country_grid", "grid_years"),
-            lambda _: f"A zone takes its region's figure, else its country's. Estimates: {estimate_text.GRID_CREDIT}.",
-            "No Tier 1 zone with a figure was seen",
-            "a provider was not observed, or a zone has no figure",
-        ),
-    ),
+_BY = Option(
+    "tier_1_zones, ai_zones, total_zones or tier_1_share. After `context`, also h100_equivalents, "
+    "tier_1_zones_per_capita or grid_carbon (of Tier 1 zones, lowest first).",
+    "MEASURE",
+)
+_MARKS = {LOWER: ">= ", EITHER: "~ ", None: ""}
+_MEANINGS = {LOWER: "a lower bound", EITHER: "could be higher or lower"}
+_SHORT = {
+    "tier_1_zones": "tier_1",
+    "clusters_without_h100_equivalents": "without_a_figure",
+    "zones_with_region_grid": "by_region",
+    "zones_with_country_grid": "by_country",
 }
 
 
-def measure_name(text: str) -> str:
-    name = text.strip().lower().replace("-", "_")
-    if name not in MEASURES:
-        raise InputError(f"Cannot rank by {text!r}.{did_you_mean(name, MEASURES)} Choose from {', '.join(MEASURES)}.")
-    return name
+@question
+def rank(by: Annotated[str, _BY] = "tier_1_zones", **scope: Unpack[Scope]) -> Iterator[Answer]:
+    """One row per country, in the order of `by`: tier_1_zones, ai_zones, total_zones or tier_1_share.
 
+    Equal figures share a `rank`, and `bound` marks a figure that is only a bound. A country without a figure has no
+    rank, and its `status` says why. `total` is the figure of all the rows together.
 
-def rank(selection: Selection, by: str) -> pl.DataFrame:
-    """One row per country chosen, or else per country with a known region. Equal figures share a rank.
-
-    A country without a figure has no rank, and its `status` says why. `total` is the figure of them all together.
+    With the context published, `by` can also be h100_equivalents, tier_1_zones_per_capita or grid_carbon. These rest on
+    other people's estimates, and add a `unit` and the columns behind each figure.
     """
-    measure, zones, missing = MEASURES[by], selection.read("zone_tiers"), missing_by_country(gaps(selection))
+    by = measure_name(by)
+    with select(**scope) as selection:
+        yield answer(selection, by)
+
+
+def answer(selection: Selection, by: str = "tier_1_zones") -> Answer:
+    rows, measure = _rows(selection, by), MEASURES[by]
+    estimate = measure.estimate
+    apart = {
+        NO_FIGURE: f"{estimate.no_figure if estimate else 'Nothing to measure'}, so not ranked",
+        estimates.NONE_KNOWN: "None known, so not ranked",
+        UNPLACED: "In the total, but not ranked",
+    }
+    caveats = [f"{reason}: {names}." for status, reason in apart.items() if (names := _names(rows, status))]
+    found = answer_from(
+        selection,
+        rows,
+        layout=lambda: _layout(selection, rows, by),
+        gaps=_unobserved(rows),
+        caveats=[*caveats, estimate.caveat(selection)] if estimate else caveats,
+        beyond_the_day=estimate is not None,
+    )
+    if estimate is None:
+        return found
+    credits = context_credits(selection.con, *estimate.sources)
+    if measure.of_zones:
+        return replace(found, credits=lambda: found.credits() + credits)
+    return estimates.answer_of_estimates(selection, found, credits)
+
+
+def _rows(selection: Selection, by: str) -> pl.DataFrame:
+    measure, zones, missing = MEASURES[by], selection.read("zone_tiers"), missing_by_country(selection.gaps)
     if estimate := measure.estimate:
-        context.require(selection.con, estimate.what, *estimate.sources, by_id=selection.by_id)
+        context.require(selection.con, estimate.what, *estimate.sources, by_id=selection.one_day)
 
     @cache
     def read(table: str) -> pl.DataFrame:
-        return _OF_CONTEXT[table](selection) if table in _OF_CONTEXT else selection.read(table)
+        return OF_CONTEXT[table](selection) if table in OF_CONTEXT else selection.read(table)
 
     details = estimate.details if estimate else ()
     figures = measure.figures(read).select("country", "value", "undecided", *details)
@@ -169,7 +94,7 @@ def rank(selection: Selection, by: str) -> pl.DataFrame:
         if selection.providers is not None:
             raise InputError(f"{by} counts clusters of every owner. Drop --provider and --method-only.")
         codes, missing = sorted({*codes, *figures["country"]}), missing.clear()
-    names = selection.read("country_profiles").select("country", "country_name")
+    names = selection.read("countries").select("country", "country_name")
     rows = pl.DataFrame({"country": codes}, {"country": pl.String})
     for part in (names, missing, figures):
         rows = rows.join(part, on="country", how="left")
@@ -204,8 +129,46 @@ def rank(selection: Selection, by: str) -> pl.DataFrame:
     return with_dates(rows, zones, "country") if measure.of_zones else rows
 
 
-def estimate_notes(selection: Selection, by: str) -> list[str]:
-    """For a measure of the context, its caveat and then its credits. For any other, nothing."""
-    if estimate := MEASURES[by].estimate:
-        return [estimate.caveat(selection), *context.credit_lines(selection.con, *estimate.sources)]
-    return []
+def _names(rows: pl.DataFrame, status: str) -> str:
+    return ", ".join(rows.filter(status=status)["country_name"])
+
+
+def _unobserved(rows: pl.DataFrame) -> list[str]:
+    if not (names := _names(rows, NOT_OBSERVED)):
+        return []
+    clouds = sorted(set(",".join(rows.filter(status=NOT_OBSERVED)["providers_missing"]).split(",")))
+    return [f"Not observed, so not ranked: {names}. No zone was seen in the regions there of {some(clouds, 12)}."]
+
+
+def _layout(selection: Selection, rows: pl.DataFrame, by: str) -> Iterator[Block]:
+    measure, ranked = MEASURES[by], rows.filter(status=RANKED)
+    estimate = measure.estimate
+    heading = estimate.unit if estimate else by
+    table = ranked.select(
+        pl.format("{}{}", pl.when("tied").then(pl.lit("=")).otherwise(pl.lit("")), "rank").alias("rank"),
+        "country",
+        "country_name",
+        pl.Series(heading, [_figure(measure, *row) for row in ranked[by, "bound"].rows()], pl.String),
+        *(_detail(ranked[name]) for name in (estimate.details if estimate else ())),
+        *(["providers_missing", "^observed_.*$"] if measure.of_zones else []),
+    )
+    yield from (Table(dated(table), figures=("rank", heading, "population")), "")
+    asked = " and ".join([*selection.groups, *(selection.countries or ())])
+    whose = f"Over {asked or 'the countries listed'}" if estimate else f"Total of {asked or 'all countries'}"
+    total, bound = rows["total", "total_bound"].row(0) if rows.height else (None, None)
+    yield f"{whose}, {measure.meaning}: {_figure(measure, total, bound)}"
+    if bound:
+        why = estimate.why_bound if estimate else "a provider was not observed, or a chip has no tier"
+        yield f"{_MARKS[bound]}{_MEANINGS[bound]}: {why}. The true order can differ."
+
+
+def _detail(column: pl.Series) -> pl.Series:
+    if column.name.endswith("_years"):
+        return pl.Series("year", list(map(years, column)), pl.String)
+    if column.name == "population":
+        return pl.Series(column.name, list(map("{:,}".format, column)), pl.String)
+    return column.rename(_SHORT.get(column.name, column.name))
+
+
+def _figure(measure: Measure, value: float | None, bound: str | None) -> str:
+    return "not known" if value is None else _MARKS[bound] + measure.text(value)

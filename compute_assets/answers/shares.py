@@ -5,7 +5,6 @@ from typing import Unpack
 
 import polars as pl
 
-from compute_assets.answers import indicators
 from compute_assets.answers.answer import Answer, Block, Table, answer_from
 from compute_assets.answers.options import Scope
 from compute_assets.answers.question import question
@@ -27,7 +26,7 @@ def shares(**scope: Unpack[Scope]) -> Iterator[Answer]:
 
 
 def answer(selection: Selection) -> Answer:
-    rows = indicators.shares(selection)
+    rows = selection.counted("country_shares").sort("country", pl.col("tier").cast(pl.Enum(TIERS)))
     gaps = places_without_zones(selection) if selection.places else []
     return answer_from(selection, rows, gaps=gaps, layout=lambda: _layout(selection, rows))
 

@@ -13,7 +13,7 @@ def print_answer(answer: Answer, form: Format, *, verbose: bool = False, quiet: 
             _print_block(block)
     else:
         print_rows(answer.rows, form)
-        beside = [*answer.gaps, *answer.caveats]
+        beside = [*answer.gaps, *answer.caveats, *answer.beside_rows]
     if not quiet:
         notes = [*answer.full_notes(), *answer.credits()] if verbose else answer.notes()
         if lines := [*beside, *notes, *map(fitted, answer.remarks)]:
@@ -23,7 +23,9 @@ def print_answer(answer: Answer, form: Format, *, verbose: bool = False, quiet: 
 def _blocks(answer: Answer) -> Iterator[Block]:
     """The headline, the layout and what stands under it, with an empty line between them."""
     body = list(answer.layout()) if answer.layout else [Table(answer.rows)]
-    for number, part in enumerate(filter(None, [answer.headline, body, [*answer.gaps, *answer.caveats]])):
+    said = {block.text for block in body if isinstance(block, Line)}
+    under = [line for line in (*answer.gaps, *answer.caveats) if line not in said]
+    for number, part in enumerate(filter(None, [answer.headline, body, under])):
         if number:
             yield ""
         yield from part

@@ -25,7 +25,6 @@ _OTHERS = {
 }
 _MODULES = {name: module for commands in _OTHERS.values() for name, module in commands.items()}
 _JOBS = {name: job for name, (job, _) in QUESTIONS.items()} | {name: job for job in _OTHERS for name in _OTHERS[job]}
-_NOT_MOVED = {"gpus": "indicators", "zones": "indicators", "rank": "indicators", "capacity": "context"}
 
 
 @cache
@@ -39,8 +38,8 @@ class _ByName(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in QUESTIONS:
             return _group(_MODULES[name]).commands[name]
-        if find_spec(f"compute_assets.cli.commands.{_NOT_MOVED.get(name, name)}"):
-            return _group(_NOT_MOVED.get(name, name)).commands[name]
+        if find_spec(f"compute_assets.cli.commands.{name}"):
+            return _group(name).commands[name]
         from compute_assets.cli.questions import command
 
         return command(name)

@@ -16,15 +16,17 @@ _COVERAGE_CHECKS = ("observed", "all_observed")
 
 
 def report_run(store: Backend, day: date, warnings: Mapping[str, str], *, reasons: bool = True) -> None:
+    from compute_assets.answers.credits import credits_of
     from compute_assets.answers.notes import LIMITS, coverage_notes
-    from compute_assets.answers.regional_credits import credit_lines
     from compute_assets.marts.connection import connect_to
     from compute_assets.marts.regional import regional_chips
     from compute_assets.marts.selection import Selection
 
     with connect_to(store) as con:
-        selection = Selection(con, day)
-        output.note("", *coverage_notes(selection, reasons=reasons), *credit_lines(regional_chips(selection)))
+        selection = Selection(con, day, last_known=False)
+        output.note(
+            "", *coverage_notes(selection, reasons=reasons), *credits_of(regional_chips(selection), "by region")
+        )
     output.note(*warning_lines(warnings), LIMITS, f"Published to {store.location}/marts.duckdb")
 
 

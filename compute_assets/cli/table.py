@@ -1,43 +1,70 @@
-"""Cells as aligned lines of text. A table that is too wide is wrapped, and no cell is ever cut."""
+"""Cells as a `rich` table. One that is too wide is wrapped between words, and no cell is ever cut."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Sequence
+from itertools import groupby
 
 from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.table import Table
+from rich.text import Text
 
-_GAP = "  "
-# A line can end after one of these.
-_IN_HEADING, _IN_CELL = "_ ", ", "
+_GAP = 2
 # Text in a narrower column would be a word to a line.
 _NARROWEST_TEXT = 16
 _SHORT_HEADING = len("snapshot_date")
 
 
-def table_lines(columns: Sequence[Sequence[str]], numeric: Sequence[bool], width: int) -> Iterator[str]:
+def table_lines(columns: Sequence[Sequence[str]], numeric: Sequence[bool], width: int) -> list[str]:
     """Each column is its heading, and then its cells."""
-    widths = _widths(columns, numeric, width - len(_GAP) * (len(columns) - 1))
-    for number, row in enumerate(zip(*columns, strict=True)):
-        cells = [
-            _wrapped(cell, most, _IN_CELL if number else _IN_HEADING) for cell, most in zip(row, widths, strict=True)
-        ]
-        for line in zip_longest(*cells, fillvalue=""):
-            yield _GAP.join(map(_padded, line, widths, numeric)).rstrip()
-        if number == 0:
-            yield _GAP.join("-" * most for most in widths)
+    widths = _widths(columns, numeric, width - _GAP * (len(columns) - 1))
+    table = Table.grid(padding=(0, _GAP))
+    for most, is_number in zip(widths, numeric, strict=True):
+        table.add_column(width=most, justify="right" if is_number else "left", overflow="fold")
+    headings, *rows = zip(*columns, strict=True)
+    table.add_row(
+        *(Text(h if cell_len(h) <= most else h.replace("_", " ")) for h, most in zip(headings, widths, strict=True))
+    )
+    rows.insert(0, tuple("-" * most for most in widths))
+    for fits, run in groupby(
+        rows, lambda row: all(cell_len(cell) <= most for cell, most in zip(row, widths, strict=True))
+    ):
+        if fits:
+            # Laying out each cell by itself takes rich a second for 3,000 rows, so these go in as one tall row.
+            table.add_row(*map(_stacked, zip(*run, strict=True), widths, numeric))
+        else:
+            for row in run:
+                table.add_row(
+                    *(Text(c if cell_len(c) <= most else _spaced(c)) for c, most in zip(row, widths, strict=True))
+                )
+    console = Console(width=sum(widths) + _GAP * len(widths), force_terminal=False, legacy_windows=False)
+    return ["".join(segment.text for segment in line).rstrip() for line in console.render_lines(table, pad=False)]
+
+
+def _stacked(cells: Sequence[str], width: int, is_number: bool) -> Segments:
+    return Segments([Segment(f"{cell.rjust(width) if is_number else cell}\n") for cell in cells])
+
+
+def _spaced(cell: str) -> str:
+    """So that a line can end within a list such as aws,gcp."""
+    return re.sub(r",(?=[^\s\d])", ", ", cell)
 
 
 def _widths(columns: Sequence[Sequence[str]], numeric: Sequence[bool], room: int) -> list[int]:
-    """Narrow the widest column again and again: first by wrapping only long headings, and then cells too."""
+    """Narrow the widest column again and again: first by wrapping only long headings, and then cells too.
+
+    Left to itself, rich would split ids and numbers.
+    """
     widths = [max(1, *map(cell_len, column)) for column in columns]
     if sum(widths) <= room:
         return widths
     with_whole_cells, with_wrapped_cells = [], []
     for (heading, *cells), is_number in zip(columns, numeric, strict=True):
-        least = cell_len(heading) if len(heading) <= _SHORT_HEADING else _longest_word([heading], _IN_HEADING)
+        least = cell_len(heading) if len(heading) <= _SHORT_HEADING else _longest_word(heading.replace("_", " "))
         whole = max([least, *map(cell_len, cells)])
         with_whole_cells.append(whole)
-        wrapped = max(least, _NARROWEST_TEXT, _longest_word(cells, _IN_CELL))
+        wrapped = max(least, _NARROWEST_TEXT, _longest_word(_spaced(" ".join(set(cells)))))
         with_wrapped_cells.append(whole if is_number else min(whole, wrapped))
     for floors in (with_whole_cells, with_wrapped_cells):
         while sum(widths) > room and (loose := [at for at, floor in enumerate(floors) if widths[at] > floor]):
@@ -45,29 +72,5 @@ def _widths(columns: Sequence[Sequence[str]], numeric: Sequence[bool], room: int
     return widths
 
 
-def _words(text: str, ends: str) -> list[str]:
-    return re.findall(f"[^{ends}]+[{ends}]*|[{ends}]+", text)
-
-
-def _longest_word(texts: Sequence[str], ends: str) -> int:
-    return max((cell_len(word.rstrip()) for text in set(texts) for word in _words(text, ends)), default=1)
-
-
-def _wrapped(text: str, width: int, ends: str) -> list[str]:
-    if cell_len(text) <= width:
-        return [text]
-    # The items of a list stay whole where they can.
-    items = re.split("(?<=[,;] )", text)
-    words = [word for item in items for word in ([item] if cell_len(item.rstrip()) <= width else _words(item, ends))]
-    lines = [words[0]]
-    for word in words[1:]:
-        if cell_len((lines[-1] + word).rstrip()) <= width:
-            lines[-1] += word
-        else:
-            lines.append(word)
-    return [line.rstrip() for line in lines]
-
-
-def _padded(text: str, width: int, to_the_right: bool) -> str:
-    space = " " * (width - cell_len(text))
-    return space + text if to_the_right else text + space
+def _longest_word(text: str) -> int:
+    return max(map(cell_len, text.split()), default=1)

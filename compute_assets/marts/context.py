@@ -6,14 +6,12 @@ never published, and in a day opened by its own id, every figure is null.
 
 from collections.abc import Sequence
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
 from compute_assets.errors import Fix, InputError, NoSnapshotError
-from compute_assets.marts.opening import connect
 
 OF_REGION, OF_COUNTRY = "region", "country"
 GRID = "grid_gco2_per_kwh"
@@ -33,19 +31,7 @@ def require(con: DuckDBPyConnection, what: str, *any_of: str, by_id: bool = Fals
             f"Data on {what} is no part of a day's own id. Use its last-known id: `compute-assets snapshots`."
         )
     if not sources(con).keys() & set(any_of):
-        raise _not_published(what)
-
-
-def connect_for(what: str, source: str, store: str | Path | None) -> DuckDBPyConnection:
-    """For a question that needs this source, and no snapshot."""
-    try:
-        con = connect(store)
-    except NoSnapshotError:
-        raise _not_published(what) from None
-    if source not in sources(con):
-        con.close()
-        raise _not_published(what)
-    return con
+        raise not_published(what)
 
 
 def sizes(con: DuckDBPyConnection) -> dict[str, int]:
@@ -55,7 +41,7 @@ def sizes(con: DuckDBPyConnection) -> dict[str, int]:
 
 def credit_lines(con: DuckDBPyConnection, *names: str, exact: bool = True) -> list[str]:
     """A line for each of these sources that is published. Default: all. `exact` adds the address or the commit."""
-    line = "{title}" + ", {source_ref}" * exact + ", pulled {fetched_at:%Y-%m-%d}. Licence: {licence}."
+    line = ("{title}, {source_ref}" if exact else "{title}") + ", pulled {fetched_at:%Y-%m-%d}. Licence: {licence}."
     return [line.format_map(row) for name, row in sources(con).items() if name in names or not names]
 
 
@@ -99,7 +85,7 @@ def clusters_until(con: DuckDBPyConnection) -> date | None:
     return newest
 
 
-def _not_published(what: str) -> NoSnapshotError:
+def not_published(what: str) -> NoSnapshotError:
     fix = Fix("`compute-assets context` pulls it.", "Materialize the group `context`.")
     return NoSnapshotError(f"The store has no data on {what}.", fix)
 

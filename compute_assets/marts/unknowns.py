@@ -46,12 +46,12 @@ def places_without_zones(selection: Selection) -> list[str]:
     """Say of each place asked for that has no counted zone whether there is none, or whether it was not observed."""
     places = places_asked(selection)
     with_zones = set(as_places(selection.read("zone_tiers"), places)["country"])
-    missing = dict(missing_by_country(as_places(gaps(selection), places)).rows())
+    missing = dict(missing_by_country(as_places(selection.gaps, places)).rows())
     if not places:
         others = sorted(missing.keys() - with_zones)
         return [f"Countries with a known region, but no zone observed: {', '.join(others)}."] if others else []
     return [
-        f"{place} was not observed: it has regions of {missing[place].replace(',', ', ')}, which this snapshot lacks."
+        f"{place} was not observed: it has regions of {missing[place].replace(',', ', ')}, in which no zone was seen."
         if place in missing
         else f"{place} has no zone among the providers observed."
         for place in sorted(places.keys() - with_zones)
@@ -60,7 +60,7 @@ def places_without_zones(selection: Selection) -> list[str]:
 
 def none_found(selection: Selection, what: str, vendors: Collection[str] = ()) -> str:
     """For an answer with no rows: whether that means that there is none. `vendors` are of the chips asked about."""
-    missing = set(gaps(selection)["provider"])
+    missing = set(selection.gaps["provider"])
     if vendors and all(vendor in _OWN_CLOUD for vendor in vendors):
         missing &= {_OWN_CLOUD[vendor] for vendor in vendors}
     if missing:

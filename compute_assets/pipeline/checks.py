@@ -9,13 +9,12 @@ import polars as pl
 from pandera.errors import SchemaErrorReason, SchemaErrors
 
 from compute_assets.schemas.base import Table
-from compute_assets.schemas.profiles import HAS_ZONES
 from compute_assets.store.manifests import Size
 from compute_assets.text import some
 from compute_assets.transforms.observation import Observation
 from compute_assets.transforms.places import Places
 from compute_assets.transforms.tiers import ZONE
-from compute_assets.vocabulary import RANKED_TIERS, UNCLASSIFIED, UNIDENTIFIED
+from compute_assets.vocabulary import HAS_ZONES, RANKED_TIERS, UNCLASSIFIED, UNIDENTIFIED
 
 SHARP_FALL = 0.2
 

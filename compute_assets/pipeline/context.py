@@ -16,7 +16,7 @@ from compute_assets.pipeline.checks import Finding, validate
 from compute_assets.pipeline.day import RELEASE
 from compute_assets.reference.seeds import Seeds
 from compute_assets.schemas.base import conform, dtypes
-from compute_assets.schemas.context import CARBON, CLUSTERS, CONTEXT, POPULATION, REGIONS, ContextSources
+from compute_assets.schemas.context import CONTEXT, ContextSources
 from compute_assets.settings import Settings
 from compute_assets.sources.archives.files import Malformed
 from compute_assets.sources.context.registry import CONTEXT_SOURCES, ContextSource
@@ -28,7 +28,7 @@ from compute_assets.store.context import ContextManifest, ContextPull
 from compute_assets.store.core import MARTS, DamagedFileError
 from compute_assets.store.pulls import new_token
 from compute_assets.transforms import context as transforms
-from compute_assets.vocabulary import UNKNOWN_COUNTRY
+from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS, UNKNOWN_COUNTRY
 
 log = logging.getLogger(__name__)
 

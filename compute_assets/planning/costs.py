@@ -10,10 +10,9 @@ from compute_assets.marts.selection import Selection
 from compute_assets.planning.memory import NETWORK
 from compute_assets.planning.money import Rates
 from compute_assets.schemas.base import dtypes
-from compute_assets.schemas.context import CARBON, REGIONS
 from compute_assets.schemas.prices import InstancePrices
 from compute_assets.transforms.series import with_series
-from compute_assets.vocabulary import OFFERING
+from compute_assets.vocabulary import CARBON, OFFERING, REGIONS
 
 PRICE = (
     *("price_per_hour", "price_per_million_tokens", "currency", "provisioning"),

@@ -7,9 +7,7 @@ import pandera.polars as pa
 
 from compute_assets.schemas.base import COUNTRY_CODE, Table, figure
 from compute_assets.schemas.tables import PROVIDER, REGION
-
-CLUSTERS, REGIONS, CARBON, POPULATION = "epoch_clusters", "cloud_regions", "grid_carbon", "population"
-SECTORS = ("public", "private", "public_private")
+from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS, SECTORS
 
 _COUNTRY = "ISO 3166-1 alpha-2."
 _YEAR = "The year that the figures are of."

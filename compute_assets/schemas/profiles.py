@@ -11,9 +11,7 @@ import pandera.polars as pa
 from compute_assets import vocabulary as words
 from compute_assets.schemas.base import COUNTRY_CODE, Dated
 from compute_assets.schemas.tables import COUNTRY, EXTENDED_TIER
-
-HAS_ZONES, NO_ZONE = "has_zones", "no_zone"
-ORIGINS = ("domestic", "us", "china", "other", "unknown")
+from compute_assets.vocabulary import HAS_ZONES, NO_ZONE
 
 
 def _count(description: str) -> Any:

@@ -1,14 +1,9 @@
-"""`context` and `capacity`: other people's estimates of GPU clusters, energy and population."""
-
-from datetime import date
-from typing import Annotated
+"""`context`: pulls other people's estimates of GPU clusters, energy and population."""
 
 import typer
 
 from compute_assets.cli import output
-from compute_assets.cli.notes import fitted, print_caption
-from compute_assets.cli.options import CountryOption, FormatOption, GroupOption, QuietOption, day_option
-from compute_assets.cli.output import Format
+from compute_assets.cli.output import fitted
 from compute_assets.settings import Settings
 
 commands = typer.Typer()
@@ -32,25 +27,3 @@ def context() -> None:
     output.note("See them with `compute-assets capacity`, `country NAME` and `rank --by`.")
     for warning in warnings:
         output.note(fitted(f"Warning: {warning}"))
-
-
-@commands.command()
-def capacity(
-    day: Annotated[date | None, day_option("--date", "Any day, with a snapshot or not. Default: today.")] = None,
-    country: CountryOption = None,
-    group: GroupOption = None,
-    form: FormatOption = Format.TABLE,
-    quiet: QuietOption = False,
-) -> None:
-    """Show each country's known GPU clusters, by Epoch AI's estimates."""
-    from compute_assets.answers.capacity import capacity_answer
-    from compute_assets.cli.estimate_layouts import print_capacity
-
-    rows, (caveat, credit) = capacity_answer(country or [], group or [], day)
-    if form is Format.TABLE:
-        print_capacity(rows, with_total=not country and not group)
-    else:
-        output.print_rows(rows, form)
-    print_caption(form, caveat, quiet=quiet)
-    if not quiet:
-        output.note(fitted(credit))

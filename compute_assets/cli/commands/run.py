@@ -29,8 +29,8 @@ def demo(form: FormatOption = Format.TABLE) -> None:
     from compute_assets.sources import bundled
 
     output.note(f"Publishing the bundled AWS catalogue of {bundled.DAY} ...")
-    from compute_assets.answers.indicators import shares
-    from compute_assets.cli.layouts import print_shares
+    from compute_assets.answers import shares
+    from compute_assets.cli.printer import print_answer
     from compute_assets.launch.launcher import Launcher
     from compute_assets.marts.connection import connect_to
     from compute_assets.marts.selection import Selection
@@ -39,8 +39,8 @@ def demo(form: FormatOption = Format.TABLE) -> None:
         published = launcher.run(bundled.DAY, [bundled.PROVIDER], demo=True)
     output.note("")
     with connect_to(launcher.store) as con:
-        selection = Selection(con, bundled.DAY)
-        print_shares(selection, shares(selection), form)
+        selection = Selection(con, bundled.DAY, last_known=False)
+        print_answer(shares.answer(selection), form, quiet=True)
     report_run(launcher.store, bundled.DAY, published.warnings, reasons=False)
 
 

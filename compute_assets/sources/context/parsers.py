@@ -5,10 +5,9 @@ from collections.abc import Mapping
 import polars as pl
 
 from compute_assets.reference.country_names import find_country
-from compute_assets.schemas.context import SECTORS
 from compute_assets.sources.archives.files import Malformed, load_json
 from compute_assets.text import some
-from compute_assets.vocabulary import UNKNOWN_COUNTRY
+from compute_assets.vocabulary import SECTORS, UNKNOWN_COUNTRY
 
 Headings = Mapping[str, tuple[str, type[pl.DataType]]]
 """Our name for each column, with its heading in the file and its type."""

@@ -14,12 +14,12 @@ from compute_assets.certificates import ca_bundle
 from compute_assets.collect.faults import NotObserved
 from compute_assets.collect.replies import Replies
 from compute_assets.providers import epoch, process
-from compute_assets.schemas.context import CARBON, CLUSTERS, POPULATION, REGIONS
 from compute_assets.settings import PREFIX, Settings
 from compute_assets.sources.context import parsers
 from compute_assets.sources.fetched import Credit, Fetched, Request, Unavailable
 from compute_assets.sources.parts.git_file import GitFile
 from compute_assets.text import sentence
+from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from typing import get_args
 
 import pytest
 import typer.main
+from compute_assets.cli.commands.country import Show
+from compute_assets.cli.profile_sections import SECTIONS
 
 import compute_assets
 from compute_assets.answers.rank import MEASURES
 from compute_assets.catalogue import Offering, Region
-from compute_assets.cli.commands.country import Show
 from compute_assets.cli.main import build_app
-from compute_assets.cli.profile_sections import SECTIONS
 from compute_assets_tests.support.context import publish_context
 from compute_assets_tests.support.synthetic import catalogue, norway, publish
 

@@ -1,0 +1,49 @@
+"""`gpus`: how many zones offer each accelerator."""
+
+from collections.abc import Iterator
+from typing import Annotated, Unpack
+
+from compute_assets.answers.answer import Answer, Table, answer_from, dated
+from compute_assets.answers.named_chips import named_chips
+from compute_assets.answers.options import Chips, Names, Option, Scope
+from compute_assets.answers.profiles import chip_counts, offered_chips
+from compute_assets.answers.question import question
+from compute_assets.answers.regional import in_no_zone
+from compute_assets.marts.regional import regional_chips
+from compute_assets.marts.selection import Selection, select
+from compute_assets.marts.unknowns import places_without_zones
+
+
+@question
+def gpus(
+    chip: Chips = None,
+    *,
+    first_seen: Annotated[bool, Option("Show when each chip reached each country.")] = False,
+    **scope: Unpack[Scope],
+) -> Iterator[Answer]:
+    """One row per accelerator model: the zones and countries that offer it. Overlapping groups count a zone once.
+
+    With `first_seen`, one row per model and country: the first snapshot that shows it there, and `lag_days` behind the
+    first country. Where `is_bound`, it may have come at any earlier time.
+    """
+    with select(**scope) as selection:
+        if first_seen:
+            from compute_assets.answers.first_seen import answer as first_sightings
+
+            yield first_sightings(selection, named_chips(selection, chip))
+        else:
+            yield answer(selection, chip)
+
+
+def answer(selection: Selection, chip: Names = None) -> Answer:
+    chips = named_chips(selection, chip)
+    rows = chip_counts(offered_chips(selection).filter(chips.filter))
+    gaps = places_without_zones(selection) if selection.places else []
+    unseen = sorted(set(chips.models) - set(rows["accelerator_model"]))
+    if unseen or rows.is_empty():
+        regional = regional_chips(selection).filter(chips.filter).join(rows, on="accelerator_model", how="anti")
+        what = f"zone with {' or '.join(unseen) or 'an accelerator'}"
+        gaps.append(in_no_zone(selection, what, chips, unseen, regional))
+    return answer_from(
+        selection, rows, layout=lambda: [Table(dated(rows.drop("snapshot_date")))], gaps=gaps, remarks=chips.notes
+    )
