@@ -1,7 +1,7 @@
 """Whose data an answer rests on, and how to cite it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
@@ -93,20 +93,8 @@ def context_credits(con: DuckDBPyConnection, *names: str) -> Credits:
     return Credits(lines=tuple(context.credit_lines(con, *names)))
 
 
-def citation(
-    snapshots: list[tuple[date, str]],
-    code_version: str,
-    providers: list[str] | None = None,
-    earlier: Sequence[tuple[date, str]] = (),
-) -> str:
-    """`snapshots` are days with their ids, in order. `earlier` are those that last known regions are taken from."""
-    (first, _), (last, snapshot_id) = snapshots[0], snapshots[-1]
-    which = f"snapshot of {last}, snapshot_id {snapshot_id}"
-    if len(snapshots) > 1:
-        which = f"{len(snapshots):,} snapshots from {first} to {last}, with their ids in the table snapshots"
-    if earlier:
-        which += ", with regions as last known from " + ", ".join(
-            f"{day} (snapshot_id {cited})" for day, cited in earlier
-        )
-    only = f", providers {', '.join(providers)} only" if providers else ""
-    return f"{TITLE}: {which}{only}. Computed with compute-assets {code_version} by {METHOD}."
+def citation(selection: Selection) -> str:
+    how = "as last known" if selection.last_known else "as observed"
+    only = f", providers {', '.join(selection.providers)} only" if selection.providers else ""
+    which = f"{how} on {selection.day}, snapshot_id {selection.full_id}{only}"
+    return f"{TITLE}: {which}. Computed with compute-assets {selection.snapshot['code_version']} by {METHOD}."

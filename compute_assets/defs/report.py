@@ -21,19 +21,22 @@ _SERVED_AT = Settings.load().get("REPORT_URL")
     deps=["snapshot"],
     group_name="published",
     kinds={"plotly"},
-    code_version="1",
+    code_version="2",
     # This link is right whenever the UI runs. That of a materialization dates from the run that made it.
     metadata={"open": dg.MetadataValue.url(_SERVED_AT)} if _SERVED_AT else None,
 )
 def report(
     context: dg.AssetExecutionContext, compute_assets_store: dg.ResourceParam[Backend]
 ) -> dg.MaterializeResult[None]:
-    """The latest snapshot as one web page: map, tiers, chips, trend, changes and country profiles."""
-    from compute_assets.site.report import latest_page
+    """The latest day, as last known, on one web page: map, tiers, chips, trend, changes and country profiles."""
+    from compute_assets.marts.selection import Selection, resolve_day
+    from compute_assets.site.publication import Publication
+    from compute_assets.site.report import render
 
     with reported(context.log):
         with connect_to(compute_assets_store) as con:
-            page, day, snapshot_id = latest_page(con)
+            selection = Selection(con, resolve_day(con, None), last_known=True)
+            page, day, snapshot_id = render(Publication(selection)), selection.day, selection.full_id
         compute_assets_store.replace(REPORT, page.encode())
     path = f"{compute_assets_store.location}/{REPORT}"
     url = Settings.load().get("REPORT_URL") or (path if "://" in path else Path(path).as_uri())

@@ -1,29 +1,32 @@
 """The Frictionless descriptor of an export, made from the schemas. See https://datapackage.org/."""
 
+import hashlib
+import json
 from collections import defaultdict
 from datetime import date
+from pathlib import Path
 from typing import Any
-
-import duckdb
-import polars as pl
 
 from compute_assets import clock
 from compute_assets.answers import credits
+from compute_assets.answers.estimate_text import clusters_caveat
 from compute_assets.answers.notes import LIMITS
+from compute_assets.export.tables import Table
 from compute_assets.marts import context
-from compute_assets.marts.days import held_columns
+from compute_assets.marts.selection import Selection
 from compute_assets.schemas import SCHEMAS
-from compute_assets.schemas.base import Column, Dated, columns, description, dtypes, key, sql_type
+from compute_assets.schemas.base import Column, columns, description, dtypes, key, sql_type
 from compute_assets.schemas.context import CAPACITY, CONTEXT
-from compute_assets.schemas.history import HISTORY, LAST_KNOWN
-from compute_assets.sources.fetched import Credit
-from compute_assets.sources.parts.registry import PARTS
-from compute_assets.sources.registry import SOURCES
-from compute_assets.vocabulary import DEFAULT_MAX_AGE, SEEN
+from compute_assets.text import date_span
+from compute_assets.vocabulary import SEEN
 
 Descriptor = dict[str, Any]
 
-NAME = "compute-assets"
+NAME, FILE = "compute-assets", "datapackage.json"
+CSV_NOTE = (
+    "In a CSV file, text that a spreadsheet would run as a formula is led by an apostrophe, and control characters are "
+    "written as escapes. Read country as text: NA is Namibia and NO is Norway."
+)
 _TYPES = {
     "VARCHAR": "string",
     "BOOLEAN": "boolean",
@@ -34,74 +37,98 @@ _TYPES = {
 }
 
 
-def package(
-    con: duckdb.DuckDBPyConnection, snapshots: pl.DataFrame, notes: list[str], *, with_instances: bool
-) -> Descriptor:
-    """All but the resources. `snapshots` are the exported rows of that table, in order."""
-    days = snapshots["snapshot_date"]
-    ids = snapshots.select("snapshot_date", "snapshot_id").rows()
-    # The trend also rests on the days before the first.
-    pulls = con.execute(
-        f"""
-        SELECT DISTINCT provider, source, source_ref, snapshot_date FROM coverage
-        WHERE status IN {SEEN} AND snapshot_date BETWEEN DATE '{days[0]}' - {DEFAULT_MAX_AGE} AND DATE '{days[-1]}'
-        ORDER BY provider, source, snapshot_date
-        """
-    ).fetchall()
-    sources = defaultdict(list)
-    for provider, source, source_ref, day in pulls:
-        sources[provider, SOURCES[source].credit(source_ref)].append(day)
-    for provider, part, source_ref, day in _parts(con, days[0], days[-1]):
-        sources[provider, PARTS[part].credit(source_ref)].append(day)
+def package(selection: Selection, days: list[date], tables: list[Table], notes: list[str]) -> Descriptor:
+    """All but the resources. `days` are those of the dated tables."""
+    names = [table.name for table in tables]
     about = [
         f"Availability zones and their AI chips, by country. The figures follow {credits.METHOD}.",
         f"{LIMITS} The table coverage says what was and was not observed, from which source and of which date.",
         f"{credits.MODEL_LABELLED} {credits.INDEPENDENT}",
+        *_about_tables(selection, names),
         *notes,
     ]
+    query = "SELECT snapshot_date, snapshot_id FROM snapshots WHERE snapshot_date BETWEEN ? AND ? ORDER BY 1"
+    ids = selection.con.execute(query, [days[0], days[-1]]).fetchall()
     return {
         "name": NAME,
+        "id": selection.full_id,
         "title": credits.TITLE,
         "description": "\n\n".join(about),
         "created": f"{clock.now():%Y-%m-%dT%H:%M:%SZ}",
-        "citation": credits.citation(ids, ", ".join(snapshots["code_version"].unique(maintain_order=True))),
-        "sources": [
-            *(_source(*credited, dates, with_instances) for credited, dates in sources.items()),
-            *map(_context_source, context.sources(con).values()),
-        ],
-        "snapshots": [{"snapshot_date": str(day), "snapshot_id": snapshot_id} for day, snapshot_id in ids],
+        "citation": credits.citation(selection),
+        "sources": _sources(selection, days[0], with_instances="zone_instances" in names),
+        "snapshots": [{"snapshot_date": str(day), "snapshot_id": own_id} for day, own_id in ids],
     }
 
 
-def resource(name: str, held: list[str], form: str, file: str, rows: int) -> Descriptor:
-    """`held` are the columns that the file has."""
-    schema = (SCHEMAS | HISTORY | LAST_KNOWN | CONTEXT | CAPACITY)[name]
-    fields = [column for column in columns(schema) if column.name in held]
-    unique = [name for name in key(schema) if name in held]
+def resource(table: Table, form: str, file: str) -> Descriptor:
+    fields, unique = columns(table.schema), key(table.schema)
     # A primary key may hold no null.
     has_null = any(column.nullable for column in fields if column.name in unique)
     described: Descriptor = {"fields": [_field(column, form) for column in fields]}
     described |= {"uniqueKeys": [unique]} if has_null else {"primaryKey": unique}
-    if issubclass(schema, Dated) and name != "snapshots":
+    if table.name in SCHEMAS and table.name != "snapshots" and "snapshot_date" in unique:
         day = ["snapshot_date"]
         described["foreignKeys"] = [{"fields": day, "reference": {"resource": "snapshots", "fields": day}}]
     dialects: dict[str, Descriptor] = {
         "csv": {"encoding": "utf-8", "dialect": {"csv": {"delimiter": ","}}},
-        "xlsx": {"dialect": {"excel": {"sheet": name}}},
+        "xlsx": {"dialect": {"excel": {"sheet": table.name}}},
     }
-    location = {"path": file, "format": form, **dialects.get(form, {}), "rows": rows}
-    return {"name": name, "type": "table", "description": description(schema), **location, "schema": described}
+    about = {"name": table.name, "type": "table", "description": description(table.schema)}
+    return about | {"path": file, "format": form, **dialects.get(form, {}), "rows": table.rows, "schema": described}
 
 
-def _parts(con: duckdb.DuckDBPyConnection, first: date, last: date) -> list[tuple[str, str, str, date]]:
-    """The parts that gave rows on those days. A table that is made from parts names them in its column `part`."""
-    reads = [
-        f"SELECT DISTINCT provider, part, source_ref, snapshot_date FROM {table} "
-        f"WHERE part IS NOT NULL AND snapshot_date BETWEEN DATE '{first}' AND DATE '{last}'"
-        for table, schema in SCHEMAS.items()
-        if "part" in dtypes(schema) and held_columns(con, table)
-    ]
-    return con.execute(f"{' UNION '.join(reads)} ORDER BY 1, 2, 4").fetchall() if reads else []
+def write(path: Path, package: Descriptor) -> None:
+    """With the hashes of its resources' files, which must be there already."""
+    hashes = {file: sha256(path.parent / file) for file in dict.fromkeys(each["path"] for each in package["resources"])}
+    path.write_text(json.dumps(package | {"sha256": hashes}, indent=2) + "\n", encoding="utf-8")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _about_tables(selection: Selection, names: list[str]) -> list[str]:
+    day, notes = selection.day, []
+    if selection.last_known:
+        notes.append(
+            f"The tables whose names end in _as_of are as last known on {day}: they are the figures that the id names. "
+            "The other tables with a snapshot_date, but for the trend, hold only what each day observed."
+        )
+    if "trend" in names:
+        notes.append(
+            f"The trend takes each region as last known, from up to {selection.max_age} days before. zone_history and "
+            "accelerator_first_seen rest on every day of the store, so their dates can lie outside the days exported."
+        )
+    if estimates := [name for name in names if name in CONTEXT | CAPACITY]:
+        notes.append(
+            f"The tables {', '.join(estimates)} are other people's estimates, with their own years, under the licences "
+            "in context_sources."
+        )
+    if CAPACITY.keys() & names:
+        notes.append(f"country_capacity is of {day}. {clusters_caveat(selection.con, day)}")
+    return notes
+
+
+def _sources(selection: Selection, first: date, *, with_instances: bool) -> list[Descriptor]:
+    """Last known and the trend also rest on the days before the first."""
+    reads = [f"(SELECT *, NULL AS part FROM coverage WHERE status IN {SEEN})"]
+    reads += [f"(FROM {name} WHERE part IS NOT NULL)" for name, schema in SCHEMAS.items() if "part" in dtypes(schema)]
+    span = f"snapshot_date BETWEEN DATE '{first}' - {selection.max_age} AND DATE '{selection.day}'"
+    origin = "provider, source, source_ref, part, snapshot_date"
+    query = " UNION ".join(f"SELECT {origin} FROM {rows} WHERE {span}" for rows in reads)
+    days = defaultdict(list)
+    for provider, *read, day in selection.con.sql(f"{query} ORDER BY 4 NULLS FIRST, 1, 2, 5").fetchall():
+        days[provider, credits.credit_of(*read)].append(day)
+    sources = []
+    for (provider, credit), dates in days.items():
+        title = f"{provider}, {date_span(min(dates), max(dates))}: {credit.title}"
+        sources.append({"title": title, "path": credit.url, "licence": credit.terms(with_instances=with_instances)})
+    for row in context.sources(selection.con).values():
+        title = f"context, pulled {row['fetched_at']:%Y-%m-%d}: {row['title']}"
+        sources.append({"title": title, "path": row["url"], "licence": row["licence"]})
+    return [{name: value for name, value in source.items() if value} for source in sources]
 
 
 def _field(column: Column, form: str) -> Descriptor:
@@ -117,15 +144,3 @@ def _field(column: Column, form: str) -> Descriptor:
     if column.allowed:
         field["constraints"] = {"enum": list(column.allowed)}
     return field
-
-
-def _context_source(row: dict[str, Any]) -> Descriptor:
-    title = f"context, pulled {row['fetched_at']:%Y-%m-%d}: {row['title']}"
-    return {"title": title, "path": row["url"], "licence": row["licence"]}
-
-
-def _source(provider: str, credit: Credit, dates: list[date], with_instances: bool) -> Descriptor:
-    first, last, terms = dates[0], dates[-1], credit.terms(with_instances=with_instances)
-    days = first if first == last else f"{first} to {last}"
-    found = {"title": f"{provider}, {days}: {credit.title}", "path": credit.url, "licence": terms}
-    return {name: value for name, value in found.items() if value}

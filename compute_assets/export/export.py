@@ -1,33 +1,21 @@
 """Exporting the marts, with a descriptor. Only an earlier export's own, unchanged files are ever replaced."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-import duckdb
-
 from compute_assets.answers.notes import superseded_note
 from compute_assets.errors import InputError
-from compute_assets.export import datapackage, writers
-from compute_assets.export.contents import Contents, history_tables
+from compute_assets.export import datapackage, tables, writers
 from compute_assets.files import temporary_folder
 from compute_assets.marts.instances import require_instances
 from compute_assets.marts.selection import Selection, resolve_days
-from compute_assets.schemas.base import conform
-from compute_assets.schemas.history import LAST_KNOWN
 from compute_assets.settings import user_path
 from compute_assets.store.connection import INSTANCES
 from compute_assets.text import some
 
-DESCRIPTOR = "datapackage.json"
 WORKBOOK = "compute-assets.xlsx"
-_NOT_PASSED_ON = (INSTANCES, "instance_prices", "region_energy")
-_CSV_NOTE = (
-    "Text that a spreadsheet would run as a formula is led by an apostrophe, and control characters are "
-    "written as escapes. Read country as text: NA is Namibia and NO is Norway."
-)
 _ESTIMATES = "The tables of the context are other people's estimates. context_sources has their credits and licences."
 
 
@@ -40,68 +28,40 @@ class Exported:
     """What the files lack, whether their snapshot is superseded, and whether they hold estimates."""
 
 
-def export(
-    con: duckdb.DuckDBPyConnection,
-    form: str,
-    out: Path,
-    start: date | None,
-    end: date | None,
-    *,
-    instances: bool,
-    by_id: bool = False,
-) -> Exported:
-    """`out` is a folder, or for a workbook also the file's own name."""
-    days = resolve_days(con, start, end)
-    # An id names one day, which has no history.
-    history = {} if by_id else history_tables(con, days[0], days[-1])
+def export(selection: Selection, form: str, out: Path, start: date | None, *, instances: bool) -> Exported:
+    """From `start` to the selection's day. `out` is a folder, or for a workbook also the file's own name."""
+    days, without = resolve_days(selection.con, start, selection.day), () if instances else (INSTANCES,)
     if instances:
-        require_instances(con)
-    contents = Contents(con, days, history, () if instances else (INSTANCES,))
-    cautions = contents.cautions + (superseded_note(con) if by_id else [])
+        require_instances(selection.con)
+    estimates = tables.estimates(selection, without)
+    chosen = [
+        *tables.marts(selection, days, without),
+        *(tables.of_the_day(selection) if selection.last_known else ()),
+        *tables.history(selection, days[0]),
+        *estimates,
+    ]
+    rows = {table.name: table.rows for table in chosen}
     if form == "xlsx":
-        _check_fits(contents.rows)
+        _check_fits(rows)
     folder, workbook, descriptor = _places(form, out)
-    files = {name: workbook if form == "xlsx" else f"{name}.{form}" for name in contents.rows}
+    files = {table.name: workbook if form == "xlsx" else f"{table.stem}.{form}" for table in chosen}
 
-    notes = [_CSV_NOTE] if form == "csv" else []
-    notes += [f"The table {INSTANCES} is left out."] * (not instances)
-    package = datapackage.package(con, contents.snapshots, notes + contents.notes + cautions, with_instances=instances)
-    package["resources"] = contents.resources(form, files)
+    cautions = [*tables.not_computed(selection, days), *superseded_note(selection)]
+    notes = [datapackage.CSV_NOTE] if form == "csv" else []
+    notes += [f"The table {name} is left out." for name in without]
+    package = datapackage.package(selection, days, chosen, notes + cautions)
+    package["resources"] = [datapackage.resource(table, form, files[table.name]) for table in chosen]
     with temporary_folder(folder) as scratch:
         _replaceable(folder, descriptor, set(files.values()))
         made = scratch / "export"
         made.mkdir()
         if form == "xlsx":
-            writers.write_workbook(made / workbook, contents.tables(), package, scratch)
+            writers.write_workbook(made / workbook, chosen, package, scratch)
         else:
-            contents.write(form, made)
-        _describe(package, made, descriptor)
+            writers.write_files(made, chosen, form)
+        datapackage.write(made / descriptor, package)
         _deliver(made, folder, descriptor, set(files.values()))
-    return Exported(folder / descriptor, days, contents.rows, cautions + [_ESTIMATES] * bool(contents.estimates))
-
-
-def export_for_site(selection: Selection, folder: Path) -> list[str]:
-    """Every day as CSV and as Parquet, into an empty folder. Returns the tables."""
-    con, days = selection.con, resolve_days(selection.con, None, None)
-    known = {name: conform(model, selection.read("zone_tiers")) for name, model in LAST_KNOWN.items()}
-    contents = Contents(con, days, known | history_tables(con, days[0], days[-1]), _NOT_PASSED_ON)
-    left_out = (
-        f"The tables {', '.join(_NOT_PASSED_ON)} are left out: their sources do not clearly allow passing them on."
-    )
-    notes = [f"In the CSV files: {_CSV_NOTE}", left_out, *contents.notes, *contents.cautions]
-    package = datapackage.package(con, contents.snapshots, notes, with_instances=False)
-    package["resources"] = []
-    for form, suffix in (("csv", ""), ("parquet", "_parquet")):
-        contents.write(form, folder)
-        found = contents.resources(form, {name: f"{name}.{form}" for name in contents.rows})
-        package["resources"] += [resource | {"name": resource["name"] + suffix} for resource in found]
-    _describe(package, folder, DESCRIPTOR)
-    return list(contents.rows)
-
-
-def _describe(package: datapackage.Descriptor, folder: Path, descriptor: str) -> None:
-    package["sha256"] = {each["path"]: _sha256(folder / each["path"]) for each in package["resources"]}
-    (folder / descriptor).write_text(json.dumps(package, indent=2) + "\n", encoding="utf-8")
+    return Exported(folder / descriptor, days, rows, [*cautions, _ESTIMATES] if estimates else cautions)
 
 
 def _check_fits(rows: dict[str, int]) -> None:
@@ -118,14 +78,14 @@ def _places(form: str, out: Path) -> tuple[Path, str, str]:
     suffix = "" if path.is_dir() else path.suffix.lower()
     if form == "xlsx" and suffix == ".xlsx":
         # Several workbooks can share a folder, and only the first can have the usual name for its descriptor.
-        usual, own = path.parent / DESCRIPTOR, path.with_suffix(f".{DESCRIPTOR}")
+        usual, own = path.parent / datapackage.FILE, path.with_suffix(f".{datapackage.FILE}")
         taken = own.exists() or (usual.exists() and path.name not in _earlier_files(usual))
         return path.parent, path.name, (own if taken else usual).name
     if suffix in (".csv", ".parquet", ".xlsx"):
         raise InputError(
             f"With --format {form}, --out names a folder, such as {out.with_suffix('')}, and {out} looks like a file."
         )
-    return path, WORKBOOK, DESCRIPTOR
+    return path, WORKBOOK, datapackage.FILE
 
 
 def _earlier_files(descriptor: Path) -> dict[str, str]:
@@ -141,7 +101,8 @@ def _earlier_files(descriptor: Path) -> dict[str, str]:
 def _replaceable(folder: Path, descriptor: str, files: set[str]) -> set[str]:
     """What is left unchanged of an earlier export. Anything else that stands in the way is an error."""
     earlier = _earlier_files(folder / descriptor)
-    ours = {name for name, digest in earlier.items() if (folder / name).is_file() and _sha256(folder / name) == digest}
+    present = (name for name in earlier if (folder / name).is_file())
+    ours = {name for name in present if datapackage.sha256(folder / name) == earlier[name]}
     wanted = files if earlier else {*files, descriptor}
     if others := sorted(name for name in wanted - ours if (folder / name).exists()):
         raise InputError(
@@ -161,8 +122,3 @@ def _deliver(made: Path, folder: Path, descriptor: str, files: set[str]) -> None
         (folder / name).unlink(missing_ok=True)
     for name in [*files, descriptor]:
         (made / name).rename(folder / name)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,6 @@
 """Writing tables as CSV, Parquet or a workbook, a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +8,19 @@ import polars as pl
 
 from compute_assets.errors import InputError
 from compute_assets.export.datapackage import Descriptor
+from compute_assets.export.tables import Batches, Table
 from compute_assets.files import csv_text
-
-Batches = Iterator[pl.DataFrame]
-"""At least one frame, all with the same columns."""
 
 SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
 _WIDEST_COLUMN = 48
+
+
+def write_files(folder: Path, tables: list[Table], form: str) -> None:
+    for table in tables:
+        path = folder / f"{table.stem}.{form}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (write_csv if form == "csv" else write_parquet)(path, table.batches())
 
 
 def write_csv(path: Path, batches: Batches) -> None:
@@ -33,7 +38,7 @@ def write_parquet(path: Path, batches: Batches) -> None:
             writer.write_table(batch.to_arrow())
 
 
-def write_workbook(path: Path, tables: Mapping[str, Batches], package: Descriptor, scratch: Path) -> None:
+def write_workbook(path: Path, tables: list[Table], package: Descriptor, scratch: Path) -> None:
     """A sheet for each table, and two that let the workbook stand alone. Text is always stored as text."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -42,8 +47,8 @@ def write_workbook(path: Path, tables: Mapping[str, Batches], package: Descripto
     book.set_properties({"title": package["title"]})
     heading = book.add_format({"bold": True, "bottom": 1})
     _write_about(book, package, heading)
-    for name, batches in tables.items():
-        _write_sheet(book, name, batches, heading)
+    for table in tables:
+        _write_sheet(book, table.name, table.batches(), heading)
     described = [
         {"table": resource["name"], "column": field["name"], "type": field["type"], "description": field["description"]}
         for resource in package["resources"]

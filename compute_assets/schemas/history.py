@@ -1,4 +1,4 @@
-"""What is computed from many days when it is read: the trend and the two history views. The SQL is in marts/sql/."""
+"""What is computed from many days when it is read: last known, the trend and two views. The SQL is in marts/sql/."""
 
 from datetime import date
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import pandera.polars as pa
 
 from compute_assets import vocabulary as words
+from compute_assets.schemas import SCHEMAS
 from compute_assets.schemas.base import COUNTRY_CODE, Dated, Table
-from compute_assets.schemas.tables import PROVIDER, REGION, ZoneTiers
+from compute_assets.schemas.tables import PROVIDER, REGION
 
 _COUNTRY = "ISO 3166-1 alpha-2 code."
 _LIST = "A list; in an export, comma-separated."
@@ -102,13 +103,35 @@ class AcceleratorFirstSeen(Table):
         unique = ("country", "accelerator_model")
 
 
-class LastKnownZoneTiers(ZoneTiers):
-    """One row per counted zone as last known on the latest day, with the tier of its best accelerator."""
-
-    observed_on: date = pa.Field(nullable=True, description="The date of the zone's data.")
-    from_snapshot: date = pa.Field(description="The snapshot that the row is taken from.")
+class _Carried(Table):
+    observed_on: date = pa.Field(nullable=True, description="The date of the row's data.")
+    from_snapshot: date = pa.Field(nullable=True, description="The snapshot that the row is taken from.")
 
 
-LAST_KNOWN: dict[str, type[Table]] = {"last_known_zone_tiers": LastKnownZoneTiers}
+class _Counted(Table):
+    observed_on: date = pa.Field(nullable=True, description="The date of the oldest data that the row counts.")
+    observed_from: date = pa.Field(nullable=True, description="The same as `observed_on`.")
+    observed_to: date = pa.Field(nullable=True, description="The date of the newest data that the row counts.")
+
+
+def _as_of(table: str, dates: type[Table]) -> type[Table]:
+    """A dated table's columns and key, and then the columns of `dates`."""
+    about = f"The table {table} as last known on one day: each region is taken from its newest observation."
+    return type(f"{SCHEMAS[table].__name__}AsOf", (dates, SCHEMAS[table]), {"__doc__": about, "__module__": __name__})
+
+
+AS_OF_NAMES = {
+    "zone_tiers": "zone_tiers_as_of",
+    "country_shares": "country_shares_as_of",
+    "gpu_counts": "gpu_counts_as_of",
+    "country_profiles": "country_profiles_as_of",
+    "instance_prices": "prices_as_of",
+    "zone_accelerators": "zone_accelerators_as_of",
+    "region_accelerators": "region_accelerators_as_of",
+    "coverage": "coverage_as_of",
+}
+"""For a dated table, the macro that gives it as last known."""
+COUNTED = ("country_shares", "gpu_counts", "country_profiles")
+AS_OF = {name: _as_of(table, _Counted if table in COUNTED else _Carried) for table, name in AS_OF_NAMES.items()}
 VIEWS: dict[str, type[Table]] = {"zone_history": ZoneHistory, "accelerator_first_seen": AcceleratorFirstSeen}
 HISTORY: dict[str, type[Table]] = {"trend": Trend, **VIEWS}

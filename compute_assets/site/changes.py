@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -38,19 +39,19 @@ class Changes:
         """Rows as in `compare_zones`."""
         return pl.concat([comparison.by_zone() for comparison in self._comparisons])
 
-    def of(self, country: str | None = None) -> pl.DataFrame:
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
         """Zones that changed alike are one row. The providers' changes lead, and among them those of tier."""
-        zones = self.zones.filter(country=country) if country else self.zones
-        rows = zones.group_by(*_ALIKE, *_TIERS, maintain_order=True).agg(zones=pl.col("zone_id"))
+        rows = self.zones.group_by(*_ALIKE, *_TIERS, maintain_order=True).agg(zones=pl.col("zone_id"))
         same_tier = pl.col("tier_before").eq_missing(pl.col("tier_after"))
-        return rows.sort(pl.col("cause").cast(pl.Enum([PROVIDER, *REASONS])), same_tier, maintain_order=True)
+        return rows.sort(pl.col("cause").cast(pl.Enum([PROVIDER, *REASONS])), same_tier, maintain_order=True).to_dicts()
 
     def summary(self, country: str | None = None) -> str:
         since, only = f"since {words.long_date(self.before)}", {"country": country} if country else {}
         comparable, changed = self._comparable.filter(True, **only), self.zones.filter(cause=PROVIDER, **only)
         if comparable.is_empty() and changed.is_empty():
             return (
-                f"Nothing can be compared {since}: no region{' here' * bool(country)} has both earlier and newer "
+                f"Nothing can be compared {since}: no region{' here' if country else ''} has both earlier and newer "
                 "data from the same source. That does not show that nothing changed."
             )
         whose = words.provider_names({*comparable["provider"], *changed["provider"]})

@@ -5,15 +5,17 @@ from typing import Any
 
 import polars as pl
 
-from compute_assets.answers import indicators, profile_text
-from compute_assets.answers.price_rows import cheapest_first, summarized
+from compute_assets.answers import country, profile_text
+from compute_assets.answers.price_rows import summarized
 from compute_assets.answers.price_trend import price_trend
 from compute_assets.charts import roofline as chart
 from compute_assets.marts.selection import Selection
 from compute_assets.schemas.profiles import HAS_ZONES, NO_ZONE
 from compute_assets.site import sentences, words
 from compute_assets.site.changes import REASONS
-from compute_assets.site.publication import SCHEMES, Publication
+from compute_assets.site.publication import Publication, by_country
+from compute_assets.site.trends import trend
+from compute_assets.site.words import SCHEMES
 from compute_assets.vocabulary import RANKED_TIERS, TIERS, UNKNOWN_COUNTRY
 
 Data = dict[str, Any]
@@ -21,50 +23,35 @@ Data = dict[str, Any]
 
 def page_data(publication: Publication) -> Data:
     selection, history = publication.selection, publication.history
-    shares, accelerators = indicators.shares(selection), indicators.gpus(selection)
+    shares, accelerators = publication.ask("shares").rows, publication.ask("gpus").rows
     providers = history.ever("provider")
     return {
-        "snapshot": {"snapshot_date": selection.day, "snapshot_id": selection.snapshot["snapshot_id"]},
         "tiers": profile_text.TIER_NAMES,
         "providers": {name: words.provider_name(name) for name in providers},
         "countries": _countries(publication),
         "schemes": {scheme: _scheme(publication, scheme, shares) for scheme in SCHEMES},
-        "accelerators": accelerators.drop("snapshot_date").to_dicts(),
-        "trend": trend(publication),
-        "provider_trends": {name: trend(publication, provider=name) for name in providers if len(providers) > 1},
-        "changes": publication.changes.of().to_dicts() if publication.changes else [],
+        "accelerators": accelerators.drop("snapshot_date", "^observed_.*$").to_dicts(),
+        "trend": trend(history),
+        "provider_trends": {name: trend(history, provider=name) for name in providers if len(providers) > 1},
+        "changes": publication.changes.rows if publication.changes else [],
         "reasons": REASONS,
         "prices": _prices(publication, accelerators),
-        "capacity": _capacity(publication),
+        "capacity": [] if publication.capacity is None else publication.capacity.to_dicts(),
         "energy": publication.energy.to_dicts(),
         "roofline": _roofline(selection, accelerators["accelerator_model"]),
     }
 
 
-def trend(publication: Publication, **only: str) -> Data | None:
-    """None if there are not two snapshots to draw."""
-    line = publication.history.line(**only)
-    if line.height < 2:
-        return None
-    breaks: dict[str, list[str]] = {}
-    for day, provider, detail, zones in publication.history.breaks(**only).rows():
-        if day > line["snapshot_date"][0]:
-            breaks.setdefault(str(day), []).append(words.break_in_words(provider, zones, detail))
-    summary = {scheme: sentences.trend(line, prefix) for scheme, prefix in SCHEMES.items()}
-    return {"rows": line.to_dicts(), "breaks": breaks, "summary": summary}
-
-
 def _countries(publication: Publication) -> Data:
-    countries, placed = {}, publication.history.ever("country")
+    countries, chips = {}, by_country(country.chips(publication.selection).drop("^observed_.*$"))
     for code, profile in publication.profiles["method"].items():
         beyond = (say(publication, code) for say in (sentences.price, sentences.clusters, sentences.energy))
         place = {"name": profile["country_name"], "status": profile["status"], "more": [*filter(None, beyond)]}
         if profile["status"] != NO_ZONE:
-            place["partial"] = bool(profile["providers_missing"])
-            for name, rows in (("zones", publication.zones), ("chips", publication.chips)):
-                place[name] = rows.filter(country=code).drop("snapshot_date", "country", strict=False).to_dicts()
-        if code in placed:
-            place["trend"] = trend(publication, country=code)
+            place["missing"] = profile["providers_missing"]
+            place |= {"zones": publication.zones.get(code, []), "chips": chips.get(code, [])}
+        if code in publication.trends:
+            place["trend"] = publication.trends[code]
         countries[code] = place
     return countries
 
@@ -90,16 +77,26 @@ def _scheme(publication: Publication, scheme: str, shares: pl.DataFrame) -> Data
         "profiles": {
             code: {"best": profile["best_tier"], "total": profile["total_zones"], "counts": counts.get(code)}
             | {"could_be_higher": profile["status"] == HAS_ZONES and profile["can_train"] is None}
-            | publication.described(code, scheme)
+            | _described(profile)
             for code, profile in profiles.items()
         },
     }
 
 
+def _described(profile: Data) -> Data:
+    def named(facts: list[profile_text.Fact]) -> list[tuple[str, str, float | None]]:
+        return [(words.with_names(label), words.with_names(text), share) for label, text, share in facts]
+
+    return {
+        "summary": words.with_names(profile_text.summary(profile)),
+        "answers": named(profile_text.answers(profile)),
+        "layers": [(heading, named(facts)) for heading, facts in profile_text.layers(profile).items()],
+    }
+
+
 def _prices(publication: Publication, accelerators: pl.DataFrame) -> list[Data]:
     """One entry for each chip and currency. The Tier 1 chip that is priced in most countries leads."""
-    by_country = summarized(publication.offers.with_columns(accelerator_variant=pl.lit("")), "country")
-    by_country = cheapest_first(by_country, "lowest_price_per_chip_hour")
+    lowest = summarized(publication.offers.with_columns(accelerator_variant=pl.lit("")), "country")
     trends = price_trend(publication.past_offers)
     best = set(accelerators.filter(tier=RANKED_TIERS[0])["accelerator_model"])
     entries: list[Data] = [
@@ -112,15 +109,9 @@ def _prices(publication: Publication, accelerators: pl.DataFrame) -> list[Data]:
             "countries": rows.drop("snapshot_date", "accelerator_variant", "is_indicative").to_dicts(),
             "trend": trends.filter(accelerator_model=chip, currency=currency).drop("is_indicative").to_dicts(),
         }
-        for (chip, currency), rows in by_country.group_by("accelerator_model", "currency")
+        for (chip, currency), rows in lowest.group_by("accelerator_model", "currency")
     ]
-    return sorted(entries, key=lambda each: (each["chip"] not in best, -len(each["countries"]), each["chip"]))
-
-
-def _capacity(publication: Publication) -> list[Data]:
-    if publication.capacity is None:
-        return []
-    return publication.capacity.sort("h100_equivalents", descending=True, nulls_last=True).to_dicts()
+    return sorted(entries, key=lambda each: (each["chip"] not in best, -len(each["countries"]), each["chip"], each["currency"]))
 
 
 def _roofline(selection: Selection, models: pl.Series) -> Data | None:
@@ -129,12 +120,5 @@ def _roofline(selection: Selection, models: pl.Series) -> Data | None:
     if chips.is_empty():
         return None
     figure: Data = json.loads(chart.roofline_figure(chips).to_json())
-    drawn = (
-        "accelerator_model",
-        "accelerator_variant",
-        "peak_tflops",
-        "peak_precision",
-        "bandwidth_gb_s",
-        "ridge_point",
-    )
+    drawn = ("^accelerator_(model|variant)$", "peak_tflops", "peak_precision", "bandwidth_gb_s", "ridge_point")
     return figure | {"caption": " ".join(chart.prepare(chips).caption), "rows": chips.select(drawn).to_dicts()}

@@ -1,6 +1,5 @@
 """Which providers a publication covers, from which sources, and how to cite it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -12,20 +11,10 @@ from compute_assets.answers import credits
 from compute_assets.marts.selection import Selection
 from compute_assets.reference.shipped import shipped_pairs
 from compute_assets.site import words
-from compute_assets.sources.fetched import Credit
-from compute_assets.sources.registry import SOURCES
 from compute_assets.text import plural
 from compute_assets.vocabulary import SEEN
 
 Row = dict[str, Any]
-
-
-def credited(sources: Iterable[tuple[Credit, str]]) -> str:
-    """Each source once, with the providers that it gives."""
-    whose: dict[str, set[str]] = {}
-    for credit, provider in sources:
-        whose.setdefault(credit.title, set()).add(provider)
-    return "; ".join(f"{title} ({words.provider_names(providers)})" for title, providers in whose.items())
 
 
 @dataclass(frozen=True)
@@ -46,10 +35,8 @@ class Coverage:
                 row["zones"] = zones.filter(provider=row["provider"]).height
                 row["gaps"] = regions.filter(pl.col("status") != "observed")["region"].to_list()
                 row["oldest"] = regions["observed_at"].min() or row["observed_at"]
-                row["credit"] = SOURCES[row["source"]].credit(row["source_ref"])
                 others = regions.filter(pl.col("status").is_in(SEEN), pl.col("source") != row["source"])
-                for fill in others.head(1).to_dicts():
-                    row["fill"] = fill | {"credit": SOURCES[fill["source"]].credit(fill["source_ref"])}
+                row["reads"] = [dict(row), *others.head(1).to_dicts()]
         return sorted(rows, key=lambda row: (not row["observed"], row["name"].casefold()))
 
     @property
@@ -66,7 +53,8 @@ class Coverage:
         of_method = sum(value == "true" for _, value in shipped_pairs("providers", "provider", "in_method"))
         inside = sum(row["in_method"] for row in self.observed)
         others = len(self.observed) - inside
-        return f"{inside} of the method's {of_method} providers" + f" and {plural(others, 'other')}" * bool(others)
+        extent = f"{inside} of the method's {of_method} providers"
+        return f"{extent} and {plural(others, 'other')}" if others else extent
 
     @cached_property
     def covers(self) -> str:
@@ -74,8 +62,7 @@ class Coverage:
 
     @cached_property
     def sources(self) -> str:
-        reads = (read for row in self.observed for read in (row, row.get("fill")) if read)
-        return credited((read["credit"], read["provider"]) for read in reads)
+        return words.sources(self.selection.read("coverage").filter(pl.col("status").is_in(SEEN)))
 
     @property
     def oldest(self) -> date:
@@ -90,17 +77,5 @@ class Coverage:
 
     @cached_property
     def citation(self) -> str:
-        chosen = self.selection
-        cited = [(chosen.day, chosen.snapshot["snapshot_id"])]
-        names = chosen.providers and [words.provider_name(name) for name in chosen.providers]
-        base = credits.citation(cited, chosen.snapshot["code_version"], names, self._earlier_snapshots())
-        return f"{base} Covers {self.covers}. Sources: {self.sources}. These are not official statistics."
-
-    def _earlier_snapshots(self) -> list[tuple[date, str]]:
-        """The other days that the figures rest on, with their ids."""
-        chosen = self.selection
-        if not chosen.last_known:
-            return []
-        days = {*chosen.read("zones")["from_snapshot"], *chosen.read("coverage")["from_snapshot"]} - {chosen.day}
-        ids = dict(chosen.con.sql("SELECT snapshot_date, snapshot_id FROM snapshots").fetchall())
-        return [(day, ids[day]) for day in sorted(days)]
+        cited = words.with_names(credits.citation(self.selection))
+        return f"{cited} Covers {self.covers}. Sources: {self.sources}. These are not official statistics."

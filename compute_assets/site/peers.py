@@ -1,12 +1,10 @@
 """Where a country stands among others, by its Tier 1 zones."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
 
-from compute_assets.schemas.profiles import HAS_ZONES
+from compute_assets.answers.profile_text import is_lower_bound
 from compute_assets.site import words
-from compute_assets.site.publication import Row
+from compute_assets.site.publication import Publication, Row
 from compute_assets.text import plural
 from compute_assets.vocabulary import NOT_OBSERVED, UNKNOWN_COUNTRY
 
@@ -14,27 +12,22 @@ _MOST_SHOWN = 9
 _ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 
 
-@dataclass(frozen=True)
 class Peers:
     """The members of a `group`, or without one every country. Only those with an observed zone are ranked."""
 
-    profiles: Mapping[str, Row]
-    group: str | None = None
-    members: Collection[str] = ()
-
-    @cached_property
-    def ranked(self) -> list[Row]:
-        rows = [row for row in self._all if row["status"] == HAS_ZONES]
-        counts = sorted((row["tier_1_zones"] for row in rows), reverse=True)
-        ranks = [
-            row | {"rank": counts.index(row["tier_1_zones"]) + 1, "tied": counts.count(row["tier_1_zones"]) > 1}
+    def __init__(self, profiles: Mapping[str, Row], group: str | None = None) -> None:
+        self.profiles, self.group = profiles, group
+        placed = [row for code, row in profiles.items() if code != UNKNOWN_COUNTRY]
+        self.unobserved = sum(row["status"] == NOT_OBSERVED for row in placed)
+        rows = [row for row in placed if row["total_zones"]]
+        rows.sort(key=lambda row: (-row["tier_1_zones"], row["country_name"]))
+        self._counts = [row["tier_1_zones"] for row in rows]
+        self.ranked = [
+            {"rank": self._counts.index(row["tier_1_zones"]) + 1}
+            | {name: row[name] for name in ("country", "country_name", "tier_1_zones", "providers_missing")}
+            | {"is_lower_bound": is_lower_bound(row)}
             for row in rows
         ]
-        return sorted(ranks, key=lambda row: (row["rank"], row["country_name"]))
-
-    @property
-    def unobserved(self) -> list[str]:
-        return sorted(row["country_name"] for row in self._all if row["status"] == NOT_OBSERVED)
 
     def shown(self, code: str) -> list[Row]:
         """The leaders, and the country itself."""
@@ -42,16 +35,18 @@ class Peers:
         return self.ranked[: _MOST_SHOWN - len(own)] + own
 
     def place(self, code: str) -> str | None:
-        """Such as "joint 2nd of the 11 EU members with an observed zone". With no Tier 1 zone, a country is "last"."""
+        """Such as "joint 2nd of the 11 EU members". With no Tier 1 zone, a country is "last"."""
         for row in (row for row in self.ranked if row["country"] == code):
-            rank, count = row["rank"], len(self.ranked)
+            rank, zones, count = row["rank"], row["tier_1_zones"], len(self.ranked)
             ending = "th" if 10 < rank % 100 < 14 else _ENDINGS.get(rank % 10, "th")
             among = plural(count, f"{self.group} member") if self.group else plural(count, *words.PLACES)
-            position = f"{rank}{ending}" if row["tier_1_zones"] else "last"
-            return f"{'joint ' * row['tied']}{position} of the {among} with an observed zone"
+            position = f"{rank}{ending}" if zones else "last"
+            return f"{'joint ' if self._counts.count(zones) > 1 else ''}{position} of the {among}"
         return None
 
-    @property
-    def _all(self) -> list[Row]:
-        rows = (row for code, row in self.profiles.items() if code != UNKNOWN_COUNTRY)
-        return [row for row in rows if not self.group or row["country"] in self.members]
+
+def peers_in(publication: Publication, groups: Mapping[str, list[str]]) -> list[Peers]:
+    """Those of each group, and then all countries."""
+    profiles = publication.profiles["method"]
+    members = ({code: profiles[code] for code in codes if code in profiles} for codes in groups.values())
+    return [*map(Peers, members, groups), Peers(profiles)]

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import polars as pl
 
-from compute_assets.answers import country, estimates, profile_text
+from compute_assets.answers import country, estimate_text, estimates, profile_text
 from compute_assets.answers import price_rows as prices
-from compute_assets.answers.many_days import providers_seen
+from compute_assets.answers.answer import Answer
+from compute_assets.answers.history import History
 from compute_assets.answers.price_trend import priced_days
-from compute_assets.answers.trend_rows import History
-from compute_assets.answers.zones import zones
+from compute_assets.answers.trends import providers_seen
+from compute_assets.answers.notes import superseded_note
 from compute_assets.errors import InputError, NoSnapshotError
 from compute_assets.marts import context
 from compute_assets.marts.days import published_days
@@ -20,14 +22,19 @@ from compute_assets.marts.selection import Selection
 from compute_assets.schemas.context import CLUSTERS
 from compute_assets.site import words
 from compute_assets.site.changes import Changes
-from compute_assets.site.coverage import Coverage, credited
-from compute_assets.sources.registry import SOURCES
+from compute_assets.site.trends import trend
+from compute_assets.site.coverage import Coverage
 
 Row = dict[str, Any]
 
-SCHEMES = {"method": "", "extended": "extended_"}
-"""The two sets of tiers, each with the prefix of its columns."""
 A_YEAR = timedelta(days=365)
+
+
+def by_country(rows: pl.DataFrame) -> dict[str, list[Row]]:
+    found: dict[str, list[Row]] = {}
+    for row in rows.drop("snapshot_date", strict=False).to_dicts():
+        found.setdefault(row.pop("country"), []).append(row)
+    return found
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,22 @@ class Publication:
     def __post_init__(self) -> None:
         chosen = self.selection
         chosen.require_zones()
-        if self.since and chosen.by_id:
-            raise InputError("An id names one day, so --snapshot cannot go with --since. Use --date instead.")
+        if self.since and chosen.one_day:
+            raise InputError("That id names one day alone, so it cannot go with --since. Use --date instead.")
         if self.since and self.since >= chosen.day:
             raise InputError(f"--since must be before the day that is reported, {chosen.day}.")
         if self.since and self.since < self._days[0]:
             raise NoSnapshotError(f"There is no snapshot up to {self.since}.", f"Try --since {self._days[0]}.")
+
+    def ask(self, question: str, *arguments: object, **options: object) -> Answer:
+        """The answer that the command of that name gives."""
+        module = import_module(f"compute_assets.answers.{question}")
+        answer: Answer = module.answer(self.selection, *arguments, **options)
+        return answer
+
+    @cached_property
+    def superseded(self) -> list[str]:
+        return superseded_note(self.selection)
 
     @cached_property
     def coverage(self) -> Coverage:
@@ -68,19 +85,23 @@ class Publication:
     @cached_property
     def history_sources(self) -> str:
         """The trend also rests on sources that the day itself lacks."""
-        seen = providers_seen(self.selection, self.history.first).filter("seen").sort("provider", "source")
-        return credited((SOURCES[row["source"]].credit(row["source_ref"]), row["provider"]) for row in seen.to_dicts())
+        return words.sources(providers_seen(self.selection, self.history.first).filter("seen"))
+
+    @cached_property
+    def trends(self) -> dict[str, Row | None]:
+        """Of each country that has had a zone."""
+        return {code: trend(self.history, country=code) for code in self.history.ever("country")}
 
     @property
     def why_no_history(self) -> str:
-        if self.selection.by_id:
-            return "This was made from one snapshot id, so it compares no days."
+        if self.selection.one_day:
+            return "This was made from one day's own id, so it compares no days."
         return "There is no earlier snapshot to compare with."
 
     @cached_property
     def profiles(self) -> dict[str, dict[str, Row]]:
         """By set of tiers, and then by country."""
-        read = {scheme: country.profiles(self.selection, extended=bool(prefix)) for scheme, prefix in SCHEMES.items()}
+        read = {scheme: country.profiles(self.selection, extended=bool(prefix)) for scheme, prefix in words.SCHEMES.items()}
         return {scheme: {row["country"]: row for row in rows.to_dicts()} for scheme, rows in read.items()}
 
     @cached_property
@@ -88,12 +109,8 @@ class Publication:
         return {code: profile["country_name"] for code, profile in self.profiles["method"].items()}
 
     @cached_property
-    def zones(self) -> pl.DataFrame:
-        return zones(self.selection).drop("limited")
-
-    @cached_property
-    def chips(self) -> pl.DataFrame:
-        return country.chips(self.selection)
+    def zones(self) -> dict[str, list[Row]]:
+        return by_country(self.ask("zones").rows.drop("limited"))
 
     @cached_property
     def offers(self) -> pl.DataFrame:
@@ -123,25 +140,18 @@ class Publication:
         return context.country_capacity(chosen.con, chosen.day) if CLUSTERS in self.context_sources else None
 
     @cached_property
+    def clusters_until(self) -> date | None:
+        return context.clusters_until(self.selection.con)
+
+    @property
+    def clusters_caveat(self) -> str:
+        return estimate_text.clusters_caveat(self.selection.con, self.selection.day)
+
+    @cached_property
     def energy(self) -> pl.DataFrame:
         """Of each country's Tier 1 zones, where a grid figure is known."""
         rows = estimates.zone_energy(estimates.tier_1_regions(self.selection))
         return rows.drop_nulls(f"tier_1_{context.GRID}").sort(f"tier_1_{context.GRID}", "country")
-
-    def described(self, code: str, scheme: str = "method") -> Row:
-        """A country's profile in words."""
-        profile = self.profiles[scheme][code]
-
-        def named(facts: list[profile_text.Fact]) -> list[profile_text.Fact]:
-            return [
-                fact._replace(label=words.with_names(fact.label), text=words.with_names(fact.text)) for fact in facts
-            ]
-
-        return {
-            "summary": words.with_names(profile_text.summary(profile)),
-            "answers": named(profile_text.answers(profile)),
-            "layers": [(heading, named(facts)) for heading, facts in profile_text.layers(profile).items()],
-        }
 
     def _newest_up_to(self, day: date) -> date:
         """Or the first snapshot, if there is none so early."""

@@ -1,7 +1,5 @@
 """What the figures say, as sentences."""
 
-import polars as pl
-
 from compute_assets.answers.estimate_text import rounded, share, years
 from compute_assets.marts.context import GRID
 from compute_assets.planning.money import money
@@ -10,30 +8,14 @@ from compute_assets.site.publication import Publication
 from compute_assets.text import plural
 
 
-def trend(line: pl.DataFrame, prefix: str = "") -> str:
-    """`line` is one of `History.line`. The change that the providers made leads."""
-    known, column = line.drop_nulls("total_zones"), f"{prefix}tier_1_zones"
-    if known.height < 2:
-        return "There is too little history to show a trend."
-    first, last = known.row(0, named=True), known.row(-1, named=True)
-    span = f"From {words.long_date(first['snapshot_date'])} to {words.long_date(last['snapshot_date'])}"
-    whole, like = (first[column], last[column]), (first[f"like_for_like_{column}"], last[f"like_for_like_{column}"])
-    total = f"the known total went from {whole[0]} to {whole[1]}"
-    if None in like:
-        return f"{span}, no region was known on both days, so Tier 1 zones cannot be compared ({total})."
-    movement = words.movement(known[f"like_for_like_{column}"].drop_nulls().to_list())
-    alike = f"{span}, Tier 1 zones {movement} in the regions known on both days"
-    return f"{alike}." if like == whole else f"{alike}; with regions that came into sight or left it, {total}."
-
-
 def price(publication: Publication, code: str) -> str | None:
-    offers = [
-        f"{money(row['price_per_chip_hour'], row['currency'])} ({row['accelerator_model']} at "
-        f"{words.provider_name(row['provider'])}, as of {words.long_date(row['observed_on'])}"
-        + f"; {row['availability'].replace('_', ' ')}" * (row["availability"] != "available")
-        + ")"
-        for row in publication.cheapest.filter(country=code).to_dicts()
-    ]
+    offers = []
+    for row in publication.cheapest.filter(country=code).to_dicts():
+        stock = "" if row["availability"] == "available" else f"; {row['availability'].replace('_', ' ')}"
+        offers.append(
+            f"{money(row['price_per_chip_hour'], row['currency'])} ({row['accelerator_model']} at "
+            f"{words.provider_name(row['provider'])}, as of {words.long_date(row['observed_on'])}{stock})"
+        )
     return f"The lowest known list price for an hour of a Tier 1 chip is {', or '.join(offers)}." if offers else None
 
 
@@ -46,7 +28,7 @@ def clusters(publication: Publication, code: str) -> str | None:
             return f"{known}, of unknown size."
         whole = f"{share(row['h100_share'])} of the world's known total"
         size = f"{rounded(row['h100_equivalents'])} H100 chips, or {whole}"
-        at_least = " at least" * bool(row["clusters_without_h100_equivalents"])
+        at_least = " at least" if row["clusters_without_h100_equivalents"] else ""
         return f"{known}. By its estimate that equals{at_least} {size}."
     return "Epoch AI knows of no GPU cluster here, which does not mean that there is none."
 

@@ -7,21 +7,20 @@ from pathlib import Path
 from plotly.offline import get_plotlyjs
 
 from compute_assets.errors import InputError
-from compute_assets.export.export import export_for_site
 from compute_assets.files import temporary_folder
-from compute_assets.marts.selection import Selection
 from compute_assets.schemas.base import COUNTRY_CODE
 from compute_assets.settings import check_url, user_path
-from compute_assets.site import brief, feed, report
-from compute_assets.site.publication import A_YEAR, Publication
+from compute_assets.site import brief, data, feed, report
+from compute_assets.site.peers import peers_in
+from compute_assets.site.publication import Publication, Row
 from compute_assets.text import some
 from compute_assets.vocabulary import UNKNOWN_COUNTRY
 
-LIBRARY, DATA, CONTENTS = "plotly.min.js", "data", "contents.json"
+LIBRARY, CONTENTS = "plotly.min.js", "contents.json"
 _MAKER = "compute-assets site"
 
 
-def write_site(selection: Selection, groups: dict[str, list[str]], out: Path, base_url: str | None) -> Path:
+def write_site(publication: Publication, groups: dict[str, list[str]], out: Path, base_url: str | None) -> Path:
     """Build it beside `out`, and then put it in the place of an earlier one. Returns its first page."""
     folder = user_path(out).resolve()
     if base_url:
@@ -29,7 +28,7 @@ def write_site(selection: Selection, groups: dict[str, list[str]], out: Path, ba
     base = f"{base_url.rstrip('/')}/" if base_url else ""
     _check_replaceable(folder)
     with temporary_folder(folder.parent) as scratch:
-        _build(Publication(selection, reach=A_YEAR), groups, scratch / "new", base)
+        _build(publication, groups, scratch / "new", base)
         _check_replaceable(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -44,20 +43,14 @@ def write_site(selection: Selection, groups: dict[str, list[str]], out: Path, ba
 
 def _build(publication: Publication, groups: dict[str, list[str]], folder: Path, base: str) -> None:
     (folder / "countries").mkdir(parents=True)
-    (folder / DATA).mkdir()
-    tables = export_for_site(publication.selection, folder / DATA)
+    tables = data.write_data(publication.selection, folder / "data")
     # A code is a file's name, so nothing but two letters may pass.
     codes = [code for code in publication.names if re.fullmatch(COUNTRY_CODE, code) and code != UNKNOWN_COUNTRY]
-    site: dict[str, object] = {
-        "base_url": base,
-        "library": LIBRARY,
-        "feed": feed.FEED,
-        "tables": tables,
-        "pages": codes,
-    }
+    site: Row = {"base_url": base, "library": LIBRARY, "feed": feed.FEED, "tables": tables, "pages": codes}
     files = {"index.html": report.render(publication, site), LIBRARY: get_plotlyjs()}
+    peers = peers_in(publication, groups)
     for code in codes:
-        own = {name: members for name, members in groups.items() if code in members}
+        own = [each for each in peers if code in each.profiles]
         files[f"countries/{code}.html"] = brief.render(publication, code, own, site)
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")

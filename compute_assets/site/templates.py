@@ -9,19 +9,32 @@ import jinja2
 
 from compute_assets.answers import credits, profile_text
 from compute_assets.answers.notes import LIMITS
+from compute_assets.answers.price_rows import PRICE_LIMITS
 from compute_assets.site import words
+from compute_assets.site.publication import Publication, Row
 from compute_assets.text import plural, printable
 from compute_assets.vocabulary import TASK_TIERS
 
 HERE = Path(__file__).parent
 
 
+def sections(suffix: str) -> list[str]:
+    """The report's sections, in the order of their files' names."""
+    return sorted(f"sections/{path.name}" for path in (HERE / "page" / "sections").glob(f"*{suffix}"))
+
+
+@cache
 def script(*names: str) -> str:
-    """Files of `page/`, to be run as one."""
+    """Files of `page/`, to be run as one, after those that every page has."""
+    names = ("elements.js", "downloads.js", *names)
     return "\n".join((HERE / "page" / name).read_text(encoding="utf-8") for name in names)
 
 
-def fill(template: str, scripts: list[str], **values: object) -> str:
+def fill(template: str, publication: Publication, data: Row, scripts: list[str], **values: object) -> str:
+    """`data` is for the page's scripts. A template can add to it."""
+    selection = publication.selection
+    values |= {"publication": publication, "selection": selection, "coverage": publication.coverage}
+    values["data"] = data | {"day": selection.day, "id": selection.full_id}
     hashes = [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts]
     return _environment().get_template(template).render(scripts=scripts, script_hashes=hashes, **values)
 
@@ -30,6 +43,7 @@ def fill(template: str, scripts: list[str], **values: object) -> str:
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(HERE / "page"),
+        extensions=["jinja2.ext.do"],
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -49,6 +63,7 @@ def _environment() -> jinja2.Environment:
         "text": profile_text,
         "words": words,
         "limits": LIMITS,
+        "price_limits": PRICE_LIMITS,
         "task_tiers": TASK_TIERS,
     }
     return environment

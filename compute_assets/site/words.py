@@ -1,18 +1,22 @@
 """Words for a reader who knows neither this project nor the providers' ids."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
 
+import polars as pl
+
+from compute_assets.answers.credits import credits_of
 from compute_assets.reference.shipped import shipped_pairs
-from compute_assets.text import plural
 
 ZONE_AND_TIER = (
     "A zone is a cloud's data centre, or a group of them. Its tier is that of the best AI chip on offer there: "
     "Tier 1 chips can train large models."
 )
 PLACES = ("country or territory", "countries and territories")
+SCHEMES = {"method": "", "extended": "extended_"}
+"""The two sets of tiers, each with the prefix of its columns."""
 _SOURCES = {
     "api": "Its own catalogue",
     "archive": "Public archive",
@@ -44,6 +48,11 @@ def with_names(text: str) -> str:
     return re.sub(rf"(?<![\w/-])({'|'.join(_names())})(?![\w/-])", lambda found: provider_name(found[1]), text)
 
 
+def sources(rows: pl.DataFrame) -> str:
+    """The credits of rows that name their source, as part of a sentence. A page gives their dates elsewhere."""
+    return "; ".join(with_names(line).removesuffix(".") for line in credits_of(rows.drop("observed_at", strict=False)))
+
+
 def joined(items: Iterable[str]) -> str:
     *others, last = [*items] or [""]
     return f"{', '.join(others)} and {last}" if others else last
@@ -59,16 +68,3 @@ def source_name(source: str) -> str:
 
 def why_not_observed(status: str) -> str:
     return _NOT_OBSERVED.get(status, "No source that is recent enough was available.")
-
-
-def break_in_words(provider: str, zones: int, detail: str) -> str:
-    """`detail` is that of the macro `zone_moves`."""
-    what = {"reclassified": "counted by a revised list of chips or places"}.get(detail, detail.partition(" (")[0])
-    return f"{provider_name(provider)}: {plural(zones, 'zone')} {what}"
-
-
-def movement(counts: Sequence[int]) -> str:
-    before, after = counts[0], counts[-1]
-    if before == after:
-        return f"stayed at {after}" if len(set(counts)) == 1 else f"moved and came back to {after}"
-    return f"{'rose' if after > before else 'fell'} from {before} to {after}"

@@ -8,10 +8,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from compute_assets import connect
+from compute_assets import connect, shares
 from compute_assets.export import writers
 from compute_assets.schemas import SCHEMAS
 from compute_assets.schemas.base import conform, dtypes
+from compute_assets.schemas.history import AS_OF
 from compute_assets_tests.support.analyst_world import (
     FIRST,
     FORMULA,
@@ -56,7 +57,7 @@ def test_frictionless_validates_it_and_reads_norway_namibia_and_empty_text(run, 
     descriptor = run(form, "--instances", "--from", LAST)
     assert_valid(descriptor)
     package = frictionless.Package(descriptor)
-    assert package.resource_names == [*SCHEMAS, "trend", "zone_history", "accelerator_first_seen"]
+    assert package.resource_names == [*SCHEMAS, *AS_OF, "trend", "zone_history", "accelerator_first_seen"]
     zones = {row["country"]: row for row in package.get_resource("zones").read_rows()}
     assert (zones["NO"]["region"], zones["NA"]["region"]) == ("oslo", "windhoek")
     cpu = next(row for row in package.get_resource("zone_instances").read_rows() if row["vcpus"] == 2)
@@ -66,7 +67,7 @@ def test_frictionless_validates_it_and_reads_norway_namibia_and_empty_text(run, 
 @pytest.mark.parametrize("form", FORMATS)
 def test_the_real_catalogue_validates(run, form, demo_store, monkeypatch):
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(demo_store))
-    assert_valid(run(form, *["--instances"] * (form == "csv")))
+    assert_valid(run(form, *(["--instances"] if form == "csv" else [])))
 
 
 def test_the_descriptor_is_strict_enough_to_fail(run):
@@ -79,7 +80,7 @@ def test_the_descriptor_is_strict_enough_to_fail(run):
 
 
 def test_parquet_and_csv_equal_the_marts_when_written_a_day_at_a_time(run, monkeypatch):
-    monkeypatch.setattr("compute_assets.export.contents.BATCH_ROWS", 1)
+    monkeypatch.setattr("compute_assets.export.tables.BATCH_ROWS", 1)
     run("parquet", "--instances", out="p")
     run("csv", "--instances", out="c")
     for table, schema in SCHEMAS.items():
@@ -95,7 +96,7 @@ def test_formulas_and_markup_stay_text_in_a_spreadsheet(run):
     cells = {cell.value: cell.data_type for sheet in book for row in sheet.iter_rows() for cell in row}
     assert [cells[text] for text in (FORMULA, MARKUP, "NA", "NO")] == ["s"] * 4
     assert "f" not in cells.values()
-    assert any(query("SELECT max_by(snapshot_id, snapshot_date) FROM snapshots")[0][0] in str(text) for text in cells)
+    assert any(f"snapshot_id {shares().id}" in str(text) for text in cells)
 
 
 def test_the_descriptor_credits_sources_and_names_the_snapshots_chosen(run):
@@ -119,6 +120,23 @@ def test_the_trend_and_the_history_are_those_of_the_days_chosen(cli, run):
     assert pl.read_csv("out/accelerator_first_seen.csv")["first_seen"].max() == SECOND
     run("csv", "--snapshot", query("SELECT snapshot_id FROM snapshots")[0][0])
     assert Path("out/countries.csv").exists() and not Path("out/trend.csv").exists()
+    assert not list(Path("out").glob("*_as_of.csv"))
+
+
+@pytest.mark.parametrize("max_age", [365, 2])
+def test_the_tables_as_last_known_equal_the_macros_and_its_id_gives_them_again(run, max_age):
+    package = json.loads(run("parquet", "--from", LAST, "--max-age", max_age).read_text())
+    assert package["id"] == shares(max_age=max_age).id and package["id"] in package["citation"]
+    again = json.loads(run("parquet", "--from", LAST, "--snapshot", package["id"], out="again").read_text())
+    assert again["id"] == package["id"]
+    with connect() as con:
+        for name, schema in AS_OF.items():
+            rows = con.sql(f"FROM {name}('{LAST}', max_age := {max_age})").pl()
+            assert rows.columns == list(dtypes(schema))
+            for folder in ("out", "again"):
+                assert_frame_equal(pl.read_parquet(f"{folder}/{name}.parquet"), conform(schema, rows))
+    # Ireland was last observed three days before.
+    assert ("IE" in pl.read_parquet("out/zone_tiers_as_of.parquet")["country"]) == (max_age == 365)
 
 
 def test_an_export_replaces_an_earlier_one_and_leaves_other_files(run):
@@ -188,7 +206,7 @@ def test_wrong_options_get_the_cause_and_the_fix(cli, options, code, message):
 @pytest.mark.parametrize("command", ["export", "report"])
 def test_the_home_of_an_unknown_user_is_taken_as_written(cli, command):
     Path("~no-such-user").mkdir()
-    result = cli(command, "--out", "~no-such-user/out" + ".html" * (command == "report"))
+    result = cli(command, "--out", "~no-such-user/out.html" if command == "report" else "~no-such-user/out")
 
     assert result.code == 0, result.err
     assert any(Path("~no-such-user").iterdir())

@@ -5,12 +5,10 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
-import polars as pl
 import pytest
 
 from compute_assets.catalogue import Region
-from compute_assets_tests.support.analyst_world import LAST, MARKUP, analyst_store, three_days  # noqa: F401
-from compute_assets_tests.support.marts import query
+from compute_assets_tests.support.analyst_world import MARKUP, analyst_store, three_days  # noqa: F401
 from compute_assets_tests.support.pages import broken_links, visible_text
 from compute_assets_tests.support.synthetic import catalogue, publish
 
@@ -54,16 +52,15 @@ def test_it_is_by_last_known_and_a_countrys_page_reads_without_scripts(site):
     assert len(list(site.glob("countries/*.html"))) > 240
 
 
-@pytest.mark.usefixtures("analyst_store")
 def test_the_data_is_the_marts_without_what_may_not_be_passed_on(site):
     from frictionless import validate
 
     assert validate(site / "data/datapackage.json").valid
     tables = {path.stem for path in site.glob("data/*.csv")}
-    assert tables == {path.stem for path in site.glob("data/*.parquet")} > {"country_shares", "country_prices", "trend"}
-    assert not tables & {"zone_instances", "instance_prices", "region_energy"}
-    known = pl.read_parquet(site / "data/last_known_zone_tiers.parquet")["provider", "zone_id", "tier"].rows()
-    assert sorted(known) == sorted(query(f"SELECT provider, zone_id, tier FROM zone_tiers_as_of('{LAST}')"))
+    by_day = {path.stem for path in site.glob("data/observed_by_day/*.csv")}
+    assert tables == {path.stem for path in site.glob("data/*.parquet")} > {"country_shares_as_of", "trend"}
+    assert by_day > {"country_shares", "country_profiles", "country_prices"} and not by_day & tables
+    assert not (tables | by_day) & {"zone_instances", "instance_prices", "prices_as_of", "region_energy"}
     assert {path.suffix for path in contents(site)} == {".html", ".js", ".json", ".xml", ".csv", ".parquet"}
 
 

@@ -2,12 +2,11 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from compute_assets.cli import output
-from compute_assets.cli.notes import print_notes
 from compute_assets.cli.options import (
     DateOption,
     LastKnownOption,
@@ -20,6 +19,9 @@ from compute_assets.cli.options import (
     day_option,
 )
 from compute_assets.errors import InputError
+
+if TYPE_CHECKING:
+    from compute_assets.marts.selection import Selection
 
 commands = typer.Typer()
 
@@ -40,7 +42,7 @@ def report(
     since: Annotated[date | None, day_option("--since", "The baseline of the trend and the changes.")] = None,
     provider: ProviderOption = None,
     method_only: MethodOnlyOption = False,
-    last_known: LastKnownOption = False,
+    last_known: LastKnownOption = None,
     max_age: MaxAgeOption = None,
     verbose: VerboseOption = False,
     quiet: QuietOption = False,
@@ -49,24 +51,26 @@ def report(
     from compute_assets.files import report_path, write_whole
     from compute_assets.marts.selection import select
     from compute_assets.site import brief
+    from compute_assets.site.peers import peers_in
     from compute_assets.site.publication import A_YEAR, Publication
     from compute_assets.site.report import render
 
     if group and not country:
         raise InputError("--group names the peers in a country's brief. Add --country, or drop --group.")
-    named, places = out and report_path(out), ([country] if country else None, [group] if group else None)
+    named = out and report_path(out)
     with select(
-        day, provider, *places, method_only=method_only, snapshot=snapshot, last_known=last_known, max_age=max_age
+        day, provider, country, group, method_only=method_only, snapshot=snapshot, last_known=last_known, max_age=max_age
     ) as selection:
         if selection.countries:
             [code] = selection.countries
-            page = brief.render(Publication(selection.everywhere, since, A_YEAR), code, selection.groups)
+            publication = Publication(selection.everywhere, since, A_YEAR)
+            page = brief.render(publication, code, peers_in(publication, selection.groups))
         else:
             page = render(Publication(selection, since))
-        name = "-".join(["report", *(selection.countries or ()), str(selection.day), *["last-known"] * last_known])
-        path = named or report_path(Path(f"{name}.html"))
+        name = "-".join(["report", *(selection.countries or ()), str(selection.day)])
+        path = named or report_path(Path(f"{name}.html" if selection.last_known else f"{name}-observed-only.html"))
         write_whole(path, page.encode())
-        print_notes(selection.everywhere, verbose=verbose, quiet=quiet)
+        _print_notes(selection.everywhere, verbose=verbose, quiet=quiet)
     print(path)
 
 
@@ -76,6 +80,9 @@ def site(
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Where it will be published. Feed readers need it.")
     ] = None,
+    day: DateOption = None,
+    snapshot: SnapshotOption = None,
+    last_known: LastKnownOption = None,
     max_age: MaxAgeOption = None,
     quiet: QuietOption = False,
 ) -> None:
@@ -83,11 +90,21 @@ def site(
     from compute_assets.marts.selection import select
     from compute_assets.reference.countries import all_groups
     from compute_assets.settings import Settings
+    from compute_assets.site.publication import A_YEAR, Publication
     from compute_assets.site.site import write_site
 
-    with select(last_known=True, max_age=max_age) as selection:
+    with select(day, snapshot=snapshot, last_known=last_known, max_age=max_age) as selection:
         if not quiet:
             output.note(f"Writing the site of {selection.day} ...")
-        first_page = write_site(selection, all_groups(Settings.load()), out, base_url)
-        print_notes(selection, quiet=quiet)
+        first_page = write_site(Publication(selection, reach=A_YEAR), all_groups(Settings.load()), out, base_url)
+        _print_notes(selection, quiet=quiet)
     print(first_page)
+
+
+def _print_notes(selection: "Selection", *, verbose: bool = False, quiet: bool) -> None:
+    from compute_assets.answers import credits, notes
+
+    if verbose and not quiet:
+        output.note(*notes.full_notes(selection, selection.full_id), *credits.selection_credits(selection))
+    elif not quiet:
+        output.note(*notes.short_notes(selection, selection.full_id))

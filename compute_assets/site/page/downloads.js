@@ -86,7 +86,7 @@ function asCsv(rows) {
     const printable = value.replace(/\p{Cc}/gu, (sign) => `\\x${sign.charCodeAt(0).toString(16).padStart(2, "0")}`);
     return `"${printable.replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
   };
-  const cited = rows.map((row) => ({ ...row, report_date: data.snapshot.snapshot_date, report_snapshot_id: data.snapshot.snapshot_id }));
+  const cited = rows.map((row) => ({ ...row, report_date: data.day, report_snapshot_id: data.id }));
   const columns = Object.keys(cited[0] ?? {});
   return [columns, ...cited.map((row) => columns.map((name) => cell(row[name])))].map((line) => `${line.join(",")}\n`).join("");
 }
@@ -100,7 +100,7 @@ function offerDownloads(contentOf) {
     const blob = form === "png" ? await asPng(svg) : new Blob([svg ? markup(svg) : asCsv(rows)], { type: svg ? "image/svg+xml" : "text/csv" });
     const title = figure.querySelector(".title").textContent.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "");
     const name = (title.match(/[a-z0-9]+/g) ?? []).join("-").slice(0, 70);
-    const link = element("a", { href: URL.createObjectURL(blob), download: `${name}-${data.snapshot.snapshot_date}.${form}` });
+    const link = element("a", { href: URL.createObjectURL(blob), download: `${name}-${data.day}.${form}` });
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   });

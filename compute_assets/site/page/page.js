@@ -1,28 +1,9 @@
-// Putting the page together: what is drawn, and drawn again after which choice.
-
-function drawScheme() {
-  for (const node of all("[data-scheme]")) node.hidden = node.dataset.scheme !== state.tiers;
-  const name = state.tiers === "extended" ? "Extended tiers, labelled by an AI model" : "The OECD.AI method's tiers";
-  for (const node of all("[data-scheme-name]")) node.textContent = name;
-}
-
-const DRAWN_AFTER = [
-  [drawScheme, "tiers"],
-  [drawMap, "tiers", "view"],
-  [drawShares, "tiers"],
-  [drawAccelerators, "tiers"],
-  [drawTrend, "tiers", "provider"],
-  [drawChanges, "tiers"],
-  [drawCountry, "tiers", "country"],
-  [drawPrices, "chip"],
-  [drawContext],
-  [drawRoofline],
-];
+// Putting the page together, once every section has said what it draws.
 
 // Without `changed`, everything.
 async function draw(changed) {
   delete document.body.dataset.ready;
-  for (const [drawPart, ...choices] of DRAWN_AFTER) if (!changed || choices.some((name) => changed.includes(name))) drawPart();
+  for (const [drawPart, ...choices] of drawnAfter) if (!changed || choices.some((name) => changed.includes(name))) drawPart();
   const waitedFor = drawn;
   await waitedFor;
   if (waitedFor === drawn) document.body.dataset.ready = "true";
@@ -44,9 +25,6 @@ on("[data-open]", "click", (link, event) => {
   event.preventDefault();
   openCountry(link.dataset.open);
 });
-on("#map", "pointermove", (_, event) => showTip(event));
-on("#map", "pointerleave", () => (byId("tip").hidden = true));
-on("#map", "click", (_, { target }) => data.countries[target.dataset.country] && openCountry(target.dataset.country));
 addEventListener("popstate", () => draw(readAddress()));
 
 // Paper has nothing to click, so what is folded away is opened for it.

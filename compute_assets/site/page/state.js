@@ -29,3 +29,15 @@ function writeAddress(name, value, section) {
   address.hash = section ?? address.hash;
   history.pushState(null, "", address);
 }
+
+// A section names each function that draws a part of it, and the choices after which that is drawn again.
+const drawnAfter = [];
+const drawAfter = (drawPart, ...choices) => drawnAfter.push([drawPart, ...choices]);
+
+function drawScheme() {
+  for (const node of all("[data-scheme]")) node.hidden = node.dataset.scheme !== state.tiers;
+  const name = state.tiers === "extended" ? "Extended tiers, labelled by an AI model" : "The OECD.AI method's tiers";
+  for (const node of all("[data-scheme-name]")) node.textContent = name;
+}
+
+drawAfter(drawScheme, "tiers");

@@ -3,9 +3,8 @@
 function drawShares() {
   const rows = scheme().order.map((country) => {
     const { total, counts } = scheme().profiles[country];
-    const partial = data.countries[country].partial;
     const zones = Object.fromEntries(Object.keys(data.tiers).map((tier) => [tier, counts[tier]]));
-    return { country, country_name: countryName(country), total_zones: total, ...zones, fully_observed: !partial, tiers: state.tiers };
+    return { country, country_name: countryName(country), total_zones: total, ...zones, fully_observed: !data.countries[country].missing, tiers: state.tiers };
   });
   const chart = (width) => {
     const traces = Object.entries(data.tiers).map(([tier, name]) => ({
@@ -47,3 +46,6 @@ function drawAccelerators() {
     empty: "No observed zone offers an accelerator.",
   });
 }
+
+drawAfter(drawShares, "tiers");
+drawAfter(drawAccelerators, "tiers");

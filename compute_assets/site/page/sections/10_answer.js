@@ -79,3 +79,8 @@ function showTip(event) {
   tip.style.left = `${Math.max(0, Math.min(event.clientX - frame.left + 14, frame.width - tip.offsetWidth))}px`;
   tip.style.top = `${event.clientY - frame.top + 18}px`;
 }
+
+drawAfter(drawMap, "tiers", "view");
+on("#map", "pointermove", (_, event) => showTip(event));
+on("#map", "pointerleave", () => (byId("tip").hidden = true));
+on("#map", "click", (_, { target }) => data.countries[target.dataset.country] && openCountry(target.dataset.country));

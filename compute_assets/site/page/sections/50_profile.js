@@ -33,3 +33,5 @@ function drawCountry() {
   const title = `Zones that can train large models: ${name}`;
   if (trend) showTrend("country-trend", trend, { title, subtitle: trend.summary[state.tiers], height: 260 });
 }
+
+drawAfter(drawCountry, "tiers", "country");

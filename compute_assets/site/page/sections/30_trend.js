@@ -61,3 +61,5 @@ function drawTrend() {
   byId("trend-summary").textContent = trend ? `${state.provider ? `${whose}: ` : ""}${trend.summary[state.tiers]}` : "";
   showTrend("trend", trend, { title: `Zones that can train large models: ${whose}`, height: 340 });
 }
+
+drawAfter(drawTrend, "tiers", "provider");

@@ -23,3 +23,5 @@ function drawChanges() {
     if (rows.length) byId(id).replaceChildren(...table([...headings, ...more], rows, { first: 8, stacked: true }));
   }
 }
+
+drawAfter(drawChanges, "tiers");

@@ -24,3 +24,5 @@ function drawContext() {
     showFigure("energy", { rows, headings, chart: barsOf(rows, "tier_1_grid_gco2_per_kwh") });
   }
 }
+
+drawAfter(drawContext);

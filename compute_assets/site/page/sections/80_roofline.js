@@ -19,3 +19,5 @@ function drawRoofline() {
   const headings = { accelerator_model: "Chip", accelerator_variant: "Variant", peak_tflops: "Peak TFLOPS", peak_precision: "In", bandwidth_gb_s: "Memory GB/s" };
   showFigure("roofline", { rows: data.roofline.rows, headings, chart });
 }
+
+drawAfter(drawRoofline);

@@ -54,3 +54,5 @@ function drawPriceTrend(chip, currency, trend) {
     empty: "This report has its price on too few days for a trend.",
   });
 }
+
+drawAfter(drawPrices, "chip");

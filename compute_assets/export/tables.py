@@ -1,0 +1,102 @@
+"""The tables that go into an export. The dated ones are read a few days at a time."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+import duckdb
+import polars as pl
+
+from compute_assets.marts import context
+from compute_assets.marts.days import days_without
+from compute_assets.marts.selection import Selection
+from compute_assets.schemas import SCHEMAS, base
+from compute_assets.schemas.context import CAPACITY, CONTEXT
+from compute_assets.schemas.history import AS_OF, AS_OF_NAMES, COUNTED, HISTORY, VIEWS
+from compute_assets.text import some
+
+BATCH_ROWS = 100_000
+
+Batches = Iterator[pl.DataFrame]
+"""At least one frame, all with the same columns."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    schema: type[base.Table]
+    rows: int
+    batches: Callable[[], Batches]
+    stem: str
+    """Its file's path within the export, without the suffix."""
+
+
+def of_the_day(selection: Selection, without: Collection[str] = ()) -> list[Table]:
+    """The rows that answers and pages are made from: `*_as_of`, or `*_observed` if the selection is observed only."""
+    tables = []
+    for table, as_of in AS_OF_NAMES.items():
+        if table not in without:
+            name, schema = (as_of, AS_OF[as_of]) if selection.last_known else (f"{table}_observed", SCHEMAS[table])
+            tables.append(_whole(name, schema, selection.counted(table) if table in COUNTED else selection.read(table)))
+    return tables
+
+
+def marts(selection: Selection, days: list[date], without: Collection[str]) -> list[Table]:
+    """The tables as they were published on these days."""
+    con, tables = selection.con, []
+    for name, schema in SCHEMAS.items():
+        if name in without:
+            continue
+        if not issubclass(schema, base.Dated):
+            tables.append(_whole(name, schema, selection.read(name)))
+        elif not set(days) <= set(days_without(con, name)):
+            query = f"SELECT snapshot_date, count(*) FROM {name} WHERE {_between(days)} GROUP BY 1 ORDER BY 1"
+            sizes = dict(con.sql(query).fetchall())
+            tables.append(Table(name, schema, sum(sizes.values()), partial(_batches, con, name, sizes), name))
+    return tables
+
+
+def not_computed(selection: Selection, days: list[date]) -> list[str]:
+    """A note for each table that one of these days was published without."""
+    lacking = {name: sorted(set(days_without(selection.con, name)) & set(days)) for name in SCHEMAS}
+    return [
+        f"The table {name} was not computed for {'these days' if without == days else some(without)}."
+        for name, without in lacking.items()
+        if without
+    ]
+
+
+def history(selection: Selection, first: date) -> list[Table]:
+    """The trend from `first`, and the rows of the two views that reach into its days."""
+    if selection.one_day:
+        return []
+    span = f"first_day := '{first}', last_day := '{selection.day}', max_age := {selection.max_age}"
+    queries = {"trend": f"FROM trend({span})"}
+    queries |= {view: f"FROM {view} WHERE first_seen <= '{selection.day}' AND last_seen >= '{first}'" for view in VIEWS}
+    as_text = pl.col(pl.List(pl.String)).list.join(",")
+    return [_whole(name, HISTORY[name], selection.con.sql(sql).pl().with_columns(as_text)) for name, sql in queries.items()]
+
+
+def estimates(selection: Selection, without: Collection[str]) -> list[Table]:
+    """The tables of the context that have rows, and the capacity on the day."""
+    frames = {name: context.table(selection.con, name) for name in CONTEXT if name not in without}
+    frames |= dict.fromkeys(CAPACITY, context.country_capacity(selection.con, selection.day))
+    return [_whole(name, (CONTEXT | CAPACITY)[name], rows) for name, rows in frames.items() if rows.height]
+
+
+def _whole(name: str, schema: type[base.Table], rows: pl.DataFrame) -> Table:
+    frames = [base.conform(schema, rows)]
+    return Table(name, schema, rows.height, frames.__iter__, name)
+
+
+def _batches(con: duckdb.DuckDBPyConnection, table: str, sizes: dict[date, int]) -> Batches:
+    # DuckDB would otherwise keep all that it has read, up to most of the machine's memory.
+    con.execute("SET memory_limit = '256MB'; SET threads = 2")
+    days, step = list(sizes), max(1, BATCH_ROWS // max([1, *sizes.values()]))
+    for condition in [_between(days[start : start + step]) for start in range(0, len(days), step)] or ["false"]:
+        yield base.conform(SCHEMAS[table], con.sql(f"FROM {table} WHERE {condition}").pl())
+
+
+def _between(days: list[date]) -> str:
+    return f"snapshot_date BETWEEN DATE '{days[0]}' AND DATE '{days[-1]}'"
