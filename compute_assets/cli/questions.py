@@ -1,7 +1,7 @@
 """A question's command, made from the signature of its function."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import contextmanager
 from datetime import date
 from types import NoneType, UnionType
@@ -39,6 +39,19 @@ def command(name: str) -> Any:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.command(name, help=api.QUESTIONS[name][1])(run)
     return typer.main.get_command(app)
+
+
+def with_scope(run: Callable[..., None]) -> Callable[..., None]:
+    """For a command that is no question: its `**scope` becomes the options that questions have."""
+    own = inspect.signature(run).parameters
+    parameters = [
+        parameter.replace(kind=_KEYWORD) if parameter.name in own else _for_typer(parameter)
+        for parameter in parameters_of(run)
+        if get_origin(parameter.annotation) is Annotated
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {}
+    return run
 
 
 def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:

@@ -29,13 +29,14 @@ def report(
     context: dg.AssetExecutionContext, compute_assets_store: dg.ResourceParam[Backend]
 ) -> dg.MaterializeResult[None]:
     """The latest day, as last known, on one web page: map, tiers, chips, trend, changes and country profiles."""
-    from compute_assets.marts.selection import Selection, resolve_day
+    from compute_assets.marts.selection import Selection
+    from compute_assets.marts.days import published_days
     from compute_assets.site.publication import Publication
     from compute_assets.site.report import render
 
     with reported(context.log):
         with connect_to(compute_assets_store) as con:
-            selection = Selection(con, resolve_day(con, None), last_known=True)
+            selection = Selection(con, published_days(con)[-1])
             page, day, snapshot_id = render(Publication(selection)), selection.day, selection.full_id
         compute_assets_store.replace(REPORT, page.encode())
     path = f"{compute_assets_store.location}/{REPORT}"

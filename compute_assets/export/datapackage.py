@@ -97,9 +97,10 @@ def _about_tables(selection: Selection, names: list[str]) -> list[str]:
             "The other tables with a snapshot_date, but for the trend, hold only what each day observed."
         )
     if "trend" in names:
+        how = f"as last known, from up to {selection.max_age} days before" if selection.last_known else "as observed"
         notes.append(
-            f"The trend takes each region as last known, from up to {selection.max_age} days before. zone_history and "
-            "accelerator_first_seen rest on every day of the store, so their dates can lie outside the days exported."
+            f"The trend takes each region {how}. zone_history rests on every day of the store, so its dates can lie "
+            "outside the days exported, as can the first days in accelerator_first_seen."
         )
     if estimates := [name for name in names if name in CONTEXT | CAPACITY]:
         notes.append(

@@ -1,7 +1,7 @@
 """Exporting the marts, with a descriptor. Only an earlier export's own, unchanged files are ever replaced."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from compute_assets.errors import InputError
 from compute_assets.export import datapackage, tables, writers
 from compute_assets.files import temporary_folder
 from compute_assets.marts.instances import require_instances
-from compute_assets.marts.selection import Selection, resolve_days
+from compute_assets.marts.selection import Selection
+from compute_assets.marts.days import resolve_days
 from compute_assets.settings import user_path
 from compute_assets.store.connection import INSTANCES
 from compute_assets.text import some
@@ -22,15 +23,18 @@ _ESTIMATES = "The tables of the context are other people's estimates. context_so
 @dataclass(frozen=True)
 class Exported:
     descriptor: Path
+    id: str
     days: list[date]
     rows: dict[str, int]
     notes: list[str]
     """What the files lack, whether their snapshot is superseded, and whether they hold estimates."""
 
 
-def export(selection: Selection, form: str, out: Path, start: date | None, *, instances: bool) -> Exported:
-    """From `start` to the selection's day. `out` is a folder, or for a workbook also the file's own name."""
-    days, without = resolve_days(selection.con, start, selection.day), () if instances else (INSTANCES,)
+def export(selection: Selection, form: str, out: Path, start: date | None, end: date | None, *, instances: bool) -> Exported:
+    """`out` is a folder, or for a workbook also the file's own name."""
+    days, without = resolve_days(selection.con, start, end), () if instances else (INSTANCES,)
+    if end and end < selection.day:
+        selection = replace(selection, day=days[-1])
     if instances:
         require_instances(selection.con)
     estimates = tables.estimates(selection, without)
@@ -61,7 +65,7 @@ def export(selection: Selection, form: str, out: Path, start: date | None, *, in
             writers.write_files(made, chosen, form)
         datapackage.write(made / descriptor, package)
         _deliver(made, folder, descriptor, set(files.values()))
-    return Exported(folder / descriptor, days, rows, [*cautions, _ESTIMATES] if estimates else cautions)
+    return Exported(folder / descriptor, selection.full_id, days, rows, [*cautions, _ESTIMATES] if estimates else cautions)
 
 
 def _check_fits(rows: dict[str, int]) -> None:

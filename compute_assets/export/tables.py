@@ -8,12 +8,13 @@ from functools import partial
 import duckdb
 import polars as pl
 
+from compute_assets.answers.trend_rows import trend_rows
 from compute_assets.marts import context
 from compute_assets.marts.days import days_without
-from compute_assets.marts.selection import Selection
+from compute_assets.marts.selection import COUNTED, Selection
 from compute_assets.schemas import SCHEMAS, base
 from compute_assets.schemas.context import CAPACITY, CONTEXT
-from compute_assets.schemas.history import AS_OF, AS_OF_NAMES, COUNTED, HISTORY, VIEWS
+from compute_assets.schemas.history import AS_OF, AS_OF_NAMES, HISTORY
 from compute_assets.text import some
 
 BATCH_ROWS = 100_000
@@ -49,7 +50,7 @@ def marts(selection: Selection, days: list[date], without: Collection[str]) -> l
         if name in without:
             continue
         if not issubclass(schema, base.Dated):
-            tables.append(_whole(name, schema, selection.read(name)))
+            tables.append(_whole(name, schema, con.sql(f"FROM {name}").pl()))
         elif not set(days) <= set(days_without(con, name)):
             query = f"SELECT snapshot_date, count(*) FROM {name} WHERE {_between(days)} GROUP BY 1 ORDER BY 1"
             sizes = dict(con.sql(query).fetchall())
@@ -71,11 +72,14 @@ def history(selection: Selection, first: date) -> list[Table]:
     """The trend from `first`, and the rows of the two views that reach into its days."""
     if selection.one_day:
         return []
-    span = f"first_day := '{first}', last_day := '{selection.day}', max_age := {selection.max_age}"
-    queries = {"trend": f"FROM trend({span})"}
-    queries |= {view: f"FROM {view} WHERE first_seen <= '{selection.day}' AND last_seen >= '{first}'" for view in VIEWS}
+    con, day = selection.con, f"DATE '{selection.day}'"
+    frames = {
+        "trend": trend_rows(selection, first),
+        "zone_history": con.sql(f"FROM zone_history WHERE first_seen <= {day} AND last_seen >= '{first}'").pl(),
+        "accelerator_first_seen": con.sql(f"FROM first_sightings(until := {day}) WHERE last_seen >= '{first}'").pl(),
+    }
     as_text = pl.col(pl.List(pl.String)).list.join(",")
-    return [_whole(name, HISTORY[name], selection.con.sql(sql).pl().with_columns(as_text)) for name, sql in queries.items()]
+    return [_whole(name, HISTORY[name], rows.with_columns(as_text)) for name, rows in frames.items()]
 
 
 def estimates(selection: Selection, without: Collection[str]) -> list[Table]:

@@ -103,15 +103,12 @@ class AcceleratorFirstSeen(Table):
         unique = ("country", "accelerator_model")
 
 
-class _Carried(Table):
-    observed_on: date = pa.Field(nullable=True, description="The date of the row's data.")
+class _Known(Table):
+    observed_on: date = pa.Field(nullable=True, description="The date of the oldest data that the row rests on.")
+
+
+class _Carried(_Known):
     from_snapshot: date = pa.Field(nullable=True, description="The snapshot that the row is taken from.")
-
-
-class _Counted(Table):
-    observed_on: date = pa.Field(nullable=True, description="The date of the oldest data that the row counts.")
-    observed_from: date = pa.Field(nullable=True, description="The same as `observed_on`.")
-    observed_to: date = pa.Field(nullable=True, description="The date of the newest data that the row counts.")
 
 
 def _as_of(table: str, dates: type[Table]) -> type[Table]:
@@ -131,7 +128,7 @@ AS_OF_NAMES = {
     "coverage": "coverage_as_of",
 }
 """For a dated table, the macro that gives it as last known."""
-COUNTED = ("country_shares", "gpu_counts", "country_profiles")
-AS_OF = {name: _as_of(table, _Counted if table in COUNTED else _Carried) for table, name in AS_OF_NAMES.items()}
+_OF_A_PLACE = ("zone_tiers", "zone_accelerators", "region_accelerators", "coverage")
+AS_OF = {name: _as_of(table, _Carried if table in _OF_A_PLACE else _Known) for table, name in AS_OF_NAMES.items()}
 VIEWS: dict[str, type[Table]] = {"zone_history": ZoneHistory, "accelerator_first_seen": AcceleratorFirstSeen}
 HISTORY: dict[str, type[Table]] = {"trend": Trend, **VIEWS}

@@ -1,9 +1,6 @@
 """What changed since a baseline. What the providers did is kept apart from what only our sight of them did."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -12,7 +9,6 @@ from compute_assets.answers.compare import Comparison
 from compute_assets.marts.selection import Selection
 from compute_assets.site import words
 from compute_assets.text import plural
-from compute_assets.vocabulary import SEEN
 
 PROVIDER = "provider"
 REASONS = {
@@ -24,27 +20,19 @@ _ALIKE = ("cause", "country", "provider", "accelerators_added", "accelerators_re
 _TIERS = [f"{prefix}tier_{when}" for prefix in ("", "extended_") for when in ("before", "after")]
 
 
-@dataclass(frozen=True)
 class Changes:
-    """From the snapshot `before` to the selection's day.
+    """What `compare` gives from the snapshot `before` to the selection's day."""
 
-    By last known, each provider's newest snapshot up to the one day is compared with its newest up to the other.
-    """
-
-    selection: Selection
-    before: date
-
-    @cached_property
-    def zones(self) -> pl.DataFrame:
-        """Rows as in `compare_zones`."""
-        return pl.concat([comparison.by_zone() for comparison in self._comparisons])
-
-    @cached_property
-    def rows(self) -> list[dict[str, Any]]:
-        """Zones that changed alike are one row. The providers' changes lead, and among them those of tier."""
+    def __init__(self, selection: Selection, before: date) -> None:
+        comparison = Comparison(before, selection)
+        self.before, self.zones = before, comparison.by_zone()
+        # Two days can rest on one archive file, which shows no change.
+        self._comparable = comparison.sides.filter("like_for_like", "renewed")
+        # Zones that changed alike are one row. The providers' changes lead, and among them those of tier.
         rows = self.zones.group_by(*_ALIKE, *_TIERS, maintain_order=True).agg(zones=pl.col("zone_id"))
+        cause = pl.col("cause").cast(pl.Enum([PROVIDER, *REASONS]))
         same_tier = pl.col("tier_before").eq_missing(pl.col("tier_after"))
-        return rows.sort(pl.col("cause").cast(pl.Enum([PROVIDER, *REASONS])), same_tier, maintain_order=True).to_dicts()
+        self.rows: list[dict[str, Any]] = rows.sort(cause, same_tier, maintain_order=True).to_dicts()
 
     def summary(self, country: str | None = None) -> str:
         since, only = f"since {words.long_date(self.before)}", {"country": country} if country else {}
@@ -64,38 +52,3 @@ class Changes:
         return (
             f"Providers changed the chips in {plural(changed.height, 'zone')} {since}, and {tiers}. Compared: {whose}."
         )
-
-    @cached_property
-    def _comparable(self) -> pl.DataFrame:
-        """The zones of which there are two observations from one source. One archive file can serve many days."""
-        frames = []
-        for comparison in self._comparisons:
-            days = (comparison.before, comparison.selection.day)
-            query = f"SELECT provider FROM coverage WHERE region IS NULL AND snapshot_date IN {tuple(map(str, days))} "
-            renewed = self.selection.con.sql(f"{query} GROUP BY 1 HAVING min(observed_at) < max(observed_at)")
-            names = [name for (name,) in renewed.fetchall()]
-            frames.append(comparison.sides.filter("like_for_like", pl.col("provider").is_in(names)))
-        return pl.concat(frames)
-
-    @cached_property
-    def _comparisons(self) -> list[Comparison]:
-        chosen = replace(self.selection, last_known=False)
-        if not self.selection.last_known:
-            return [Comparison(self.before, chosen)]
-        earlier, providers = self._last_seen(self.before), defaultdict(list)
-        for provider, day in self._last_seen(chosen.day).items():
-            providers[earlier.get(provider, self.before), day].append(provider)
-        return [
-            Comparison(min(before, day), replace(chosen, day=day, providers=names))
-            for (before, day), names in sorted(providers.items())
-        ]
-
-    def _last_seen(self, day: date) -> dict[str, date]:
-        chosen = self.selection
-        query = f"""
-            SELECT provider, max(snapshot_date) FROM coverage
-            WHERE region IS NULL AND status IN {SEEN} AND {chosen.of_providers}
-                AND snapshot_date BETWEEN DATE '{day}' - {chosen.max_age} AND DATE '{day}'
-            GROUP BY provider
-        """
-        return dict(chosen.con.sql(query).fetchall())

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from compute_assets.answers import country, profile_text
+from compute_assets.answers import profile_text, profiles
 from compute_assets.answers.price_rows import summarized
 from compute_assets.answers.price_trend import price_trend
 from compute_assets.charts import roofline as chart
@@ -43,7 +43,7 @@ def page_data(publication: Publication) -> Data:
 
 
 def _countries(publication: Publication) -> Data:
-    countries, chips = {}, by_country(country.chips(publication.selection).drop("^observed_.*$"))
+    countries, chips = {}, by_country(profiles.chips(publication.selection).drop("^observed_.*$"))
     for code, profile in publication.profiles["method"].items():
         beyond = (say(publication, code) for say in (sentences.price, sentences.clusters, sentences.energy))
         place = {"name": profile["country_name"], "status": profile["status"], "more": [*filter(None, beyond)]}
@@ -60,8 +60,8 @@ def _scheme(publication: Publication, scheme: str, shares: pl.DataFrame) -> Data
     counts: dict[str, dict[str, int]] = {}
     for code, tier, zones in shares.select("country", "tier", f"{SCHEMES[scheme]}zone_count").rows():
         counts.setdefault(code, dict.fromkeys(TIERS, 0))[tier] = zones
-    profiles = publication.profiles[scheme]
-    observed = [profile for profile in profiles.values() if profile["status"] == HAS_ZONES]
+    rows = publication.profiles[scheme]
+    observed = [profile for profile in rows.values() if profile["status"] == HAS_ZONES]
     # By number and not by share, or three zones of three would outrank fifty of sixty.
     observed.sort(key=lambda row: (-row["tier_1_zones"], -row["ai_zones"], -row["total_zones"], row["country_name"]))
     placed = [profile for profile in observed if profile["country"] != UNKNOWN_COUNTRY]
@@ -78,7 +78,7 @@ def _scheme(publication: Publication, scheme: str, shares: pl.DataFrame) -> Data
             code: {"best": profile["best_tier"], "total": profile["total_zones"], "counts": counts.get(code)}
             | {"could_be_higher": profile["status"] == HAS_ZONES and profile["can_train"] is None}
             | _described(profile)
-            for code, profile in profiles.items()
+            for code, profile in rows.items()
         },
     }
 
@@ -111,7 +111,9 @@ def _prices(publication: Publication, accelerators: pl.DataFrame) -> list[Data]:
         }
         for (chip, currency), rows in lowest.group_by("accelerator_model", "currency")
     ]
-    return sorted(entries, key=lambda each: (each["chip"] not in best, -len(each["countries"]), each["chip"], each["currency"]))
+    return sorted(
+        entries, key=lambda each: (each["chip"] not in best, -len(each["countries"]), each["chip"], each["currency"])
+    )
 
 
 def _roofline(selection: Selection, models: pl.Series) -> Data | None:

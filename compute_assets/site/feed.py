@@ -51,7 +51,7 @@ def _changes(publication: Publication) -> dict[tuple[date, str], dict[str, list[
     chosen = publication.selection
     arrivals = chosen.con.sql(
         "SELECT first_seen, unnest(providers) AS provider, country, accelerator_model "
-        f"FROM accelerator_first_seen WHERE is_arrival AND first_seen <= DATE '{chosen.day}' ORDER BY ALL"
+        f"FROM first_sightings(until := DATE '{chosen.day}') WHERE is_arrival ORDER BY ALL"
     )
     for day, provider, country, model in arrivals.fetchall():
         found[day, provider][country].append(f"{model} seen for the first time")

@@ -36,8 +36,8 @@ def _summary(line: pl.DataFrame, prefix: str) -> str:
     total = f"the known total went from {whole[0]} to {whole[1]}"
     if None in like:
         return f"{span}, no region was known on both days, so Tier 1 zones cannot be compared ({total})."
-    movement = movement(known[f"like_for_like_{column}"].drop_nulls().to_list())
-    alike = f"{span}, Tier 1 zones {movement} in the regions known on both days"
+    moved = movement(known[f"like_for_like_{column}"].drop_nulls().to_list())
+    alike = f"{span}, Tier 1 zones {moved} in the regions known on both days"
     return f"{alike}." if like == whole else f"{alike}; with regions that came into sight or left it, {total}."
 
 

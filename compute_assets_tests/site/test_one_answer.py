@@ -51,7 +51,9 @@ def countries(profiles, shares, zones):
 
 
 def from_tables(read):
-    return countries(*(read(f"{name}_as_of").to_dicts() for name in ("country_profiles", "country_shares", "zone_tiers")))
+    return countries(
+        *(read(f"{name}_as_of").to_dicts() for name in ("country_profiles", "country_shares", "zone_tiers"))
+    )
 
 
 @pytest.fixture
@@ -110,7 +112,9 @@ def test_each_countrys_page(written, macros):
     assert {path.stem for path in written.glob("site/countries/*")} == macros.keys() - {"ZZ"}
     for path in written.glob("site/countries/*"):
         page, expected = html.unescape(path.read_text()), macros[path.stem]
-        zones = re.findall(r'<td>([^<]*)</td><td data-label="Provider">([^<]*)</td><td data-label="Tier"[^>]*>([^<]*)', page)
+        zones = re.findall(
+            r'<td>([^<]*)</td><td data-label="Provider">([^<]*)</td><td data-label="Tier"[^>]*>([^<]*)', page
+        )
         assert {(name, zone): tier.lower().replace(" ", "_") for zone, name, tier in zones} == {
             (provider_names([provider]), zone): tier for (provider, zone), tier in expected.zones.items()
         }

@@ -1,12 +1,17 @@
 """`export`: the marts as files, with a Frictionless descriptor."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 import typer
 
+from compute_assets.answers.notes import LIMITS
+from compute_assets.answers.options import Known, Stored
 from compute_assets.cli import output
-from compute_assets.cli.options import FromOption, SnapshotOption, ToOption
+from compute_assets.cli.options import FromOption, ToOption
+from compute_assets.cli.questions import with_scope
+from compute_assets.export import export as exports
+from compute_assets.marts.selection import select
 from compute_assets.text import plural
 
 commands = typer.Typer()
@@ -14,27 +19,28 @@ commands = typer.Typer()
 Kind = Literal["csv", "parquet", "xlsx"]
 
 
+class _Scope(Known, Stored, total=False):
+    pass
+
+
 @commands.command()
+@with_scope
 def export(
     out: Annotated[Path, typer.Option(metavar="PATH", help="A folder, or with xlsx also a file's name.")],
     form: Annotated[Kind, typer.Option("--format", case_sensitive=False, help="The kind of file.")] = "csv",
     start: FromOption = None,
     end: ToOption = None,
-    snapshot: SnapshotOption = None,
     instances: Annotated[
         bool, typer.Option("--instances", help="Add zone_instances, which has a row for every type in every zone.")
     ] = False,
+    **scope: Unpack[_Scope],
 ) -> None:
     """Write the marts to files, with a datapackage.json."""
-    from compute_assets.answers.notes import LIMITS
-    from compute_assets.export import export as exports
-    from compute_assets.marts.days import open_marts
-
-    with open_marts(None, snapshot, start, end) as con:
-        done = exports.export(con, form, out, start, end, instances=instances, by_id=snapshot is not None)
+    with select(**scope) as selection:
+        done = exports.export(selection, form, out, start, end, instances=instances)
     days = done.days
     span = days[0] if len(days) == 1 else f"{plural(len(days), 'snapshot')}, {days[0]} to {days[-1]}"
-    notes = [f"Exported {span}:", *(f"  {name}: {plural(rows, 'row')}" for name, rows in done.rows.items())]
+    notes = [f"Exported {span} ({done.id}):", *(f"  {name}: {plural(rows, 'row')}" for name, rows in done.rows.items())]
     notes += [] if instances else ["  zone_instances is left out. --instances adds it."]
     output.note(*notes, *done.notes, LIMITS)
     print(done.descriptor)
