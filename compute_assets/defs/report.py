@@ -29,8 +29,8 @@ def report(
     context: dg.AssetExecutionContext, compute_assets_store: dg.ResourceParam[Backend]
 ) -> dg.MaterializeResult[None]:
     """The latest day, as last known, on one web page: map, tiers, chips, trend, changes and country profiles."""
-    from compute_assets.marts.selection import Selection
     from compute_assets.marts.days import published_days
+    from compute_assets.marts.selection import Selection
     from compute_assets.site.publication import Publication
     from compute_assets.site.report import render
 

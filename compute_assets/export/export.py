@@ -9,9 +9,9 @@ from compute_assets.answers.notes import superseded_note
 from compute_assets.errors import InputError
 from compute_assets.export import datapackage, tables, writers
 from compute_assets.files import temporary_folder
+from compute_assets.marts.days import resolve_days
 from compute_assets.marts.instances import require_instances
 from compute_assets.marts.selection import Selection
-from compute_assets.marts.days import resolve_days
 from compute_assets.settings import user_path
 from compute_assets.store.connection import INSTANCES
 from compute_assets.text import some
@@ -30,7 +30,9 @@ class Exported:
     """What the files lack, whether their snapshot is superseded, and whether they hold estimates."""
 
 
-def export(selection: Selection, form: str, out: Path, start: date | None, end: date | None, *, instances: bool) -> Exported:
+def export(
+    selection: Selection, form: str, out: Path, start: date | None, end: date | None, *, instances: bool
+) -> Exported:
     """`out` is a folder, or for a workbook also the file's own name."""
     days, without = resolve_days(selection.con, start, end), () if instances else (INSTANCES,)
     if end and end < selection.day:
@@ -65,7 +67,9 @@ def export(selection: Selection, form: str, out: Path, start: date | None, end: 
             writers.write_files(made, chosen, form)
         datapackage.write(made / descriptor, package)
         _deliver(made, folder, descriptor, set(files.values()))
-    return Exported(folder / descriptor, selection.full_id, days, rows, [*cautions, _ESTIMATES] if estimates else cautions)
+    return Exported(
+        folder / descriptor, selection.full_id, days, rows, [*cautions, _ESTIMATES] if estimates else cautions
+    )
 
 
 def _check_fits(rows: dict[str, int]) -> None:

@@ -10,13 +10,12 @@ from compute_assets.answers.price_rows import summarized
 from compute_assets.answers.price_trend import price_trend
 from compute_assets.charts import roofline as chart
 from compute_assets.marts.selection import Selection
-from compute_assets.schemas.profiles import HAS_ZONES, NO_ZONE
 from compute_assets.site import sentences, words
 from compute_assets.site.changes import REASONS
 from compute_assets.site.publication import Publication, by_country
 from compute_assets.site.trends import trend
 from compute_assets.site.words import SCHEMES
-from compute_assets.vocabulary import RANKED_TIERS, TIERS, UNKNOWN_COUNTRY
+from compute_assets.vocabulary import HAS_ZONES, NO_ZONE, RANKED_TIERS, TIERS, UNKNOWN_COUNTRY
 
 Data = dict[str, Any]
 

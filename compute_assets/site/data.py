@@ -5,8 +5,8 @@ from pathlib import Path
 
 from compute_assets.answers import credits
 from compute_assets.export import datapackage, tables, writers
-from compute_assets.marts.selection import Selection
 from compute_assets.marts.days import resolve_days
+from compute_assets.marts.selection import Selection
 from compute_assets.schemas.base import Dated
 from compute_assets.store.connection import INSTANCES
 

@@ -11,20 +11,20 @@ import polars as pl
 from compute_assets.answers import estimate_text, estimates
 from compute_assets.answers import price_rows as prices
 from compute_assets.answers.answer import Answer
-from compute_assets.answers.trend_rows import History
-from compute_assets.answers.notes import superseded_note
-from compute_assets.answers.profiles import profiles
-from compute_assets.answers.price_trend import priced_days
 from compute_assets.answers.many_days import providers_seen
+from compute_assets.answers.notes import superseded_note
+from compute_assets.answers.price_trend import priced_days
+from compute_assets.answers.profiles import profiles
+from compute_assets.answers.trend_rows import History
 from compute_assets.errors import InputError, NoSnapshotError
 from compute_assets.marts import context
 from compute_assets.marts.days import published_days
 from compute_assets.marts.selection import Selection
-from compute_assets.schemas.context import CLUSTERS
 from compute_assets.site import words
 from compute_assets.site.changes import Changes
 from compute_assets.site.coverage import Coverage
 from compute_assets.site.trends import trend
+from compute_assets.vocabulary import CLUSTERS
 
 Row = dict[str, Any]
 
@@ -102,9 +102,7 @@ class Publication:
     @cached_property
     def profiles(self) -> dict[str, dict[str, Row]]:
         """By set of tiers, and then by country."""
-        read = {
-            scheme: profiles(self.selection, extended=bool(prefix)) for scheme, prefix in words.SCHEMES.items()
-        }
+        read = {scheme: profiles(self.selection, extended=bool(prefix)) for scheme, prefix in words.SCHEMES.items()}
         return {scheme: {row["country"]: row for row in rows.to_dicts()} for scheme, rows in read.items()}
 
     @cached_property

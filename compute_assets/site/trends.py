@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from compute_assets.answers.history import History
+from compute_assets.answers.trend_rows import History
 from compute_assets.site import words
 from compute_assets.text import plural
 
