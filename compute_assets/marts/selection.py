@@ -122,7 +122,7 @@ class Selection:
         if as_published and not (self.last_known or self.groups or extended) and self.providers is None:
             return self.read(table)
         source = self._source(f"the_{table}", tier="extended_tier" if extended else "tier")
-        dates = ", observed_on, observed_on AS observed_from, observed_to" if self.last_known else ""
+        dates = ", observed_on AS observed_from, observed_to, observed_on" if self.last_known else ""
         query = f"SELECT * EXCLUDE (observed_on, observed_to){dates} FROM {source} WHERE {_one_of('country', asked)}"
         return self._frame(query)
 
