@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shutil
 from collections.abc import Iterable
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
@@ -49,3 +50,18 @@ def did_you_mean(text: str, choices: Iterable[str]) -> str:
     folded = {choice.casefold(): choice for choice in choices}
     near = [folded[match] for match in difflib.get_close_matches(text.casefold(), folded, n=3)]
     return f" Did you mean {' or '.join(near)}?" if near else ""
+
+
+def line_width() -> int:
+    """120 columns, or the terminal's if it has more."""
+    return max(120, shutil.get_terminal_size().columns)
+
+
+def cell_text(value: object) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.3f}".rstrip("0").rstrip(".")
+    return " ".join(printable(", ".join(map(str, value)) if isinstance(value, list) else str(value)).split())

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.arguments import listed
+from compute_assets.settings import Settings
+
+if TYPE_CHECKING:
+    from compute_assets.planning.lineup import Lineup
 
 
 @dataclass(frozen=True)
@@ -16,19 +21,35 @@ class NamedChips:
     models: list[str]
     vendors: list[str]
     notes: list[str]
-    """How the names were read. They belong among an answer's short notes."""
+    """How the names were read. They are an answer's remarks."""
 
 
 def named_chips(selection: Selection, names: str | Iterable[str] | None) -> NamedChips:
     if not (names := listed(names)):
         return NamedChips(pl.lit(True), [], [], [])
-    # Only a question that names a chip waits for the seeds, and for Pandera.
-    from compute_assets.planning.lineup import Lineup
-    from compute_assets.reference.seeds import load_seeds
-    from compute_assets.settings import Settings
-
-    lineup = Lineup(load_seeds(Settings.load().seeds))
+    lineup = lineup_of(selection)
     wanted = lineup.named(names)
     chips = lineup.chips.filter(wanted)
     models = chips["accelerator_model"].unique().sort().to_list()
-    return NamedChips(wanted, models, chips["vendor"].unique().sort().to_list(), lineup.series_notes(names))
+    vendors = chips["vendor"].unique().sort().to_list()
+    return NamedChips(wanted, models, vendors, lineup_notes(selection, lineup, names))
+
+
+def lineup_of(selection: Selection | None) -> "Lineup":
+    """By today's seeds, or by its own if the selection was opened by an id."""
+    # Only a question that names or describes a chip waits for the seeds, and for Pandera.
+    from compute_assets.planning.lineup import Lineup
+    from compute_assets.reference.seeds import load_seeds
+
+    return Lineup(selection.seeds() if selection else load_seeds(Settings.load().seeds))
+
+
+def lineup_notes(selection: Selection | None, lineup: "Lineup", names: list[str]) -> list[str]:
+    """How the names were read, and whether the id has other seeds than those that were used."""
+    notes = lineup.series_notes(names)
+    if selection and selection.snapshot["seeds_hash"] != lineup.seeds.hash:
+        notes.append(
+            "Chips are described by today's seeds. The id was published with others, so --snapshot may give other "
+            "figures. `compute-assets rebuild` makes ids with today's seeds."
+        )
+    return notes

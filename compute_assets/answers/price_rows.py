@@ -1,6 +1,6 @@
 """The prices of a selection. Currencies are never mixed, unless the user gives a rate."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
@@ -11,7 +11,7 @@ from compute_assets.marts.selection import Selection
 from compute_assets.planning.money import BASE, Rates, converted, money
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.prices import InstancePrices
-from compute_assets.store.connection import literal
+from compute_assets.text import some
 from compute_assets.transforms.tiers import ZONE
 from compute_assets.vocabulary import AVAILABILITIES, CHIP_KEY, OFFERING, PROVISIONINGS, RANKED_TIERS, UNIDENTIFIED
 
@@ -44,18 +44,6 @@ def read_days(selection: Selection, where: str) -> pl.DataFrame:
         return pl.DataFrame(schema=types)
     query = f"FROM {TABLE} WHERE {selection.of_providers} AND {selection.of_places} AND {where}"
     return pl.DataFrame(selection.con.sql(query)).select(pl.col(name).cast(dtype) for name, dtype in types.items())
-
-
-def newest_priced_day(selection: Selection, chips: pl.Expr, provisioning: list[str]) -> date | None:
-    """Before the selection's day."""
-    if not held_columns(selection.con, TABLE):
-        return None
-    query = f"""
-        SELECT {", ".join(CHIP_KEY)}, max(snapshot_date) AS day FROM {TABLE}
-        WHERE {selection.of_providers} AND {selection.of_places} AND snapshot_date < '{selection.day}'
-            AND provisioning IN ({", ".join(map(literal, provisioning))})
-        GROUP BY ALL"""
-    return max(pl.DataFrame(selection.con.sql(query)).filter(chips)["day"], default=None)
 
 
 def _last_known(selection: Selection) -> str:
@@ -95,11 +83,16 @@ def cheapest_tier_1(selection: Selection, *, extended: bool = False) -> pl.DataF
     return cheapest_first(rows).unique(["country", "currency"], keep="first", maintain_order=True)
 
 
-def unpriced_providers(selection: Selection, rows: pl.DataFrame, chips: pl.Expr, *, each: bool) -> list[str]:
-    """Those that offer such a chip in the selection, and have no price among `rows`: for `each` model, or at all."""
-    offered = selection.read("zone_accelerators").filter(chips).join(selection.read("zone_tiers"), on=ZONE, how="semi")
-    on = ["provider", "accelerator_model"] if each else ["provider"]
-    return sorted(set(offered.join(rows, on=on, how="anti")["provider"]))
+def currency_notes(prices: pl.DataFrame, rates: Rates, *, with_a_limit: bool = False) -> list[str]:
+    """What was converted, and what could be. A limit in US dollars leaves out every price in another currency."""
+    used, left = set(prices["converted_from"]), sorted(set(prices["currency"]) - {BASE})
+    applied = [f"1 {code} = {rate:g} {BASE}" for code, rate in rates.items() if code in used]
+    notes = [f"Converted at your rate: {', '.join(applied)}."] if applied else []
+    if unused := sorted(rates.keys() - used):
+        notes.append(f"No price is in {some(unused)}, so that rate is not used.")
+    if left and (with_a_limit or prices["currency"].n_unique() > 1):
+        notes.append(f"Currencies are not compared. --rate {left[0]}=N converts at N US dollars to 1 {left[0]}.")
+    return notes
 
 
 def offer_in_words(offer: dict[str, Any]) -> str:

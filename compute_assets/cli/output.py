@@ -1,14 +1,13 @@
 """Printing: data to stdout, everything else to stderr."""
 
 import json
-import shutil
 import sys
 import textwrap
 from collections.abc import Collection
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from compute_assets.text import printable
+from compute_assets.text import cell_text, line_width, printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,24 +43,9 @@ def print_table(rows: "pl.DataFrame", *, figures: Collection[str] = ()) -> None:
     print(*table_lines(columns, numeric, line_width()), sep="\n", flush=True)
 
 
-def line_width() -> int:
-    """120 columns, or the terminal's if it has more."""
-    return max(120, shutil.get_terminal_size().columns)
-
-
 def fitted(line: str, indent: int = 2) -> str:
     """A line of an answer, wrapped to the width of a table."""
     return textwrap.fill(printable(line), line_width(), subsequent_indent=" " * indent, break_on_hyphens=False)
-
-
-def cell_text(value: Any) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.3f}".rstrip("0").rstrip(".")
-    return " ".join(printable(", ".join(map(str, value)) if isinstance(value, list) else str(value)).split())
 
 
 def _as_csv(rows: "pl.DataFrame") -> str:

@@ -1,1 +1,1 @@
-"""What each chip can do, and where a model fits."""
+"""Arithmetic on models, chips and offerings. It reads no store and prints nothing."""

@@ -6,10 +6,9 @@ from fractions import Fraction
 import polars as pl
 
 from compute_assets.planning.arguments import exact
+from compute_assets.planning.chips import ZONE, Row
 from compute_assets.planning.lineup import Lineup, agreed
 from compute_assets.planning.memory import GB, NETWORK, TIERS_BY_TASK, Job, chip_share, span
-from compute_assets.planning.offerings import ZONE
-from compute_assets.planning.result import Row
 from compute_assets.planning.roofline import FLOP_PER_WEIGHT
 from compute_assets.transforms.accelerators import GIGA_PER_TERA, PEAK_COLUMNS, peak_in
 from compute_assets.vocabulary import CHIP_KEY

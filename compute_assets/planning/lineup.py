@@ -1,4 +1,4 @@
-"""Today's specifications: finding a chip by name, and describing one whose variant is unknown."""
+"""The chips of the seeds: finding a chip by name, and describing one whose variant is unknown."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from compute_assets.errors import InputError
-from compute_assets.planning.result import Row, chip_label, is_unverified
+from compute_assets.planning.chips import Row, chip_label, is_unverified
 from compute_assets.planning.series import chips_of, series_named, series_note
 from compute_assets.reference.seeds import Seeds
 from compute_assets.tabular.words import fold
@@ -26,7 +26,7 @@ _OF_A_MODEL = (
 
 class Lineup:
     def __init__(self, seeds: Seeds) -> None:
-        self._seeds = seeds
+        self.seeds = seeds
         self.chips = accelerators(seeds["specifications"], seeds["tiers"], seeds["extended_tiers"])
         self.series = seeds["machine_series"]
         self._variants: dict[str, list[Row]] = {}
@@ -116,9 +116,7 @@ class Lineup:
     def _model(self, name: str) -> str | None:
         model = {fold(text): model for text, model in self._spellings.items()}.get(fold(name))
         if model is None:
-            seeds = (
-                self._seeds[seed] for seed in ("accelerator_names", "instance_families", "specifications", "tiers")
-            )
+            seeds = (self.seeds[seed] for seed in ("accelerator_names", "instance_families", "specifications", "tiers"))
             model = Classifier(*seeds).identify_name("*", name).model
         return model if model in self._variants else None
 

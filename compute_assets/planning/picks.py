@@ -7,9 +7,9 @@ import polars as pl
 
 from compute_assets.errors import InputError
 from compute_assets.planning.arguments import choose, listed, parse_price
+from compute_assets.planning.chips import ZONE
 from compute_assets.planning.memory import ONE_INSTANCE
 from compute_assets.planning.money import BASE, Rates, parse_rates, provisioning_names
-from compute_assets.planning.offerings import ZONE
 from compute_assets.vocabulary import AVAILABILITIES, CHIP_KEY
 
 Order = tuple[pl.Expr | str, ...]

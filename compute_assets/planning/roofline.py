@@ -8,12 +8,9 @@ import polars as pl
 
 from compute_assets.errors import InputError
 from compute_assets.planning.arguments import choose, exact, parse_count, parse_intensity, parse_shape
-from compute_assets.planning.chips import list_chips
-from compute_assets.planning.lineup import Lineup
+from compute_assets.planning.chips import Row
 from compute_assets.planning.models.model import BYTES_EACH
-from compute_assets.planning.offerings import Offerings
-from compute_assets.planning.result import Result, Row, note_on
-from compute_assets.transforms.accelerators import GIGA_PER_TERA, PEAK_COLUMNS, with_peak
+from compute_assets.transforms.accelerators import GIGA_PER_TERA
 from compute_assets.vocabulary import CHIP_KEY
 
 # The sequences in a batch, and the tokens of each, that share one read of the weights.
@@ -78,51 +75,15 @@ class Workload:
         _, k, n = self.shape
         return 1 - Fraction(k * n, -(-k // side) * -(-n // side) * side**2)
 
-    @property
-    def basis(self) -> str:
-        if self.shape:
-            return " Each matrix is moved once, in the format of the peak."
-        weights = " Only reading the weights is counted, so the intensity is halved for a peak in a two-byte format."
-        return weights * self.per_value
 
-
-def roofline_rows(
-    lineup: Lineup, names: list[str], workload: Workload, precision: str | None, offerings: Offerings | None
-) -> Result:
-    """Without `offerings`, chips are listed whether or not they are offered."""
-    precision = None if precision is None else choose(precision, PEAK_COLUMNS, "roofline precision")
-    if offerings:
-        listed = list_chips(lineup, names, offerings)
-        seen = (pl.col("zone_count").fill_null(0) > 0) | (not offerings.observed)
-        left_out = note_on(listed.rows.filter(~seen), "Left out, as not seen on offer there") if names else []
-        chosen = Result(listed.rows.filter(seen), listed.notes + left_out, listed.gaps, left_out, listed.summary)
-    else:
-        chosen = Result(lineup.chips.filter(lineup.named(names)))
-    chips = with_peak(chosen.rows, precision)
-    peak = f"{precision.upper()} peak" if precision else "peak"
-    known = pl.col("ridge_point").is_not_null()
-    # A variant that is named by its memory alone stands for those that have that memory.
-    stands_for_others = pl.col("accelerator_variant").str.contains(r"^\d+GB$") & known.any().over(
-        "accelerator_model", "memory_gb"
-    )
-    unknown = note_on(chips.filter(~known & ~stands_for_others), f"No roofline, for want of a {peak} or a bandwidth")
-    # A model that was named keeps a row, however little is known of it.
-    chips = chips.filter(known | (~known.any().over("accelerator_model") & bool(names)))
-    results = pl.DataFrame([workload.on(chip) for chip in chips.iter_rows(named=True)], _RESULTS, orient="row")
-    padding = [workload.padding_on(chip) for chip in chips.iter_rows(named=True)]
+def rooflines(chips: pl.DataFrame, workload: Workload) -> pl.DataFrame:
+    """What the job reaches on each chip, highest first."""
+    each = chips.to_dicts()
+    results = pl.DataFrame([workload.on(chip) for chip in each], _RESULTS, orient="row")
+    padding = [share if share is None else float(share) for share in map(workload.padding_on, each)]
     rows = chips.hstack(results).select(
         *(*_SPECIFICATIONS, *_RESULTS, "tier", "extended_tier", "unverified"),
-        padding_share=pl.Series([share if share is None else float(share) for share in padding], dtype=pl.Float64),
+        padding_share=pl.Series(padding, dtype=pl.Float64),
     )
-    limits = "These are upper bounds, from vendors' dense peaks: real work reaches a fraction of them."
-    caption = [*chosen.caption, *unknown, limits]
-    if workload.flop is None:
-        caption.append("Add --workload, --intensity or --shape to see what a job can reach.")
     first = "peak_tflops" if workload.flop is None else "attainable_tflops"
-    return Result(
-        rows.sort(first, *CHIP_KEY, descending=[True, False, False], nulls_last=True),
-        [*chosen.notes, *unknown, limits + workload.basis],
-        chosen.gaps,
-        caption,
-        chosen.summary,
-    )
+    return rows.sort(first, *CHIP_KEY, descending=[True, False, False], nulls_last=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from compute_assets.planning.result import Row, chip_label
+from compute_assets.planning.chips import Row, chip_label
 from compute_assets.tabular.words import fold
 
 

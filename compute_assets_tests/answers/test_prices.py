@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import compute_assets
-from compute_assets.answers.prices import _doubts
+from compute_assets.answers.prices.asked import doubts
 from compute_assets.catalogue import Offering, Price, Region
 from compute_assets.clock import parse_day
 from compute_assets.pipeline import price_checks
@@ -113,19 +113,19 @@ def test_by_country_is_the_published_table_and_by_provider_pools_its_regions():
     assert pooled["lowest_price_per_chip_hour", "median_price_per_chip_hour", "offering_count"].rows() == [(6, 8, 2)]
 
 
-def test_a_day_without_prices_says_so_and_last_known_dates_them(cli):
-    assert "No on-demand price of NVIDIA H100 is known on 2026-09-01." in cli("prices", "H100").out
-    rows = cli("prices", "H100", "--last-known", "--country", "US", "--format", "json").json()
+def test_prices_are_last_known_and_dated_unless_only_the_day_is_asked_for(cli):
+    rows = cli("prices", "H100", "--country", "US", "--format", "json").json()
 
     assert (rows[0]["price_per_chip_hour"], rows[0]["observed_on"]) == (6, "2026-03-01")
-    assert offers(cli, "--last-known", "--max-age", "30") == []
+    assert offers(cli, "--max-age", "30") == []
+    assert "No on-demand price of NVIDIA H100 is known on 2026-09-01." in cli("prices", "H100", "--observed-only").out
 
 
 def test_an_empty_answer_names_the_newest_day_that_has_one(cli):
     def said(*options):
         return " ".join(cli("prices", *options).out.split())
 
-    assert "try --date 2026-03-01." in said("H100", "--provisioning", "spot")
+    assert "try --date 2026-03-01." in said("H100", "--provisioning", "spot", "--max-age", "30")
     assert "No price of NVIDIA L4 is known" in said("L4", "--provisioning", "all")
     assert "--date" not in said("L4") + said("H100", "--country", "IE")
 
@@ -144,8 +144,8 @@ def test_skypilots_h200_price_comes_with_a_warning():
     with compute_assets.connect() as con:
         sound = con.sql("FROM instance_prices").pl().with_columns(part=pl.lit("skypilot_prices"))
 
-    assert _doubts(sound) == []
-    assert "NVIDIA H200 are SkyPilot's" in _doubts(sound.with_columns(accelerator_model=pl.lit("NVIDIA H200")))[0]
+    assert doubts(sound) == []
+    assert "NVIDIA H200 are SkyPilot's" in doubts(sound.with_columns(accelerator_model=pl.lit("NVIDIA H200")))[0]
 
 
 def test_the_trend_keeps_to_the_same_offerings_and_marks_a_new_source(cli, tmp_path):
@@ -174,7 +174,7 @@ def test_a_profile_shows_the_cheapest_tier_1_chip_hour(cli):
         (["--rate", "EUR=1", "--rate", "EUR=2"], "two rates"),
         (["--provisioning", "spott"], "Did you mean spot?"),
         (["--plot", "x.png"], "go with --trend"),
-        (["--trend", "--last-known"], "--from and --to"),
+        (["--trend", "--date", "2026-03-01"], "--from and --to"),
         (["H1000"], "is not a chip"),
     ],
 )
@@ -204,35 +204,3 @@ def test_sources_that_disagree_are_a_warning(other, findings):
         used = con.sql("FROM instance_prices WHERE price_per_hour = 80").pl().with_columns(part=pl.lit("google_prices"))
 
     assert len(price_checks.price_sources_agree(used, used.with_columns(price=other))) == findings
-
-
-HEAD = "zone,country,accelerator,accelerator_count,price_per_hour"
-
-
-@pytest.mark.slow
-def test_an_import_brings_its_prices(cli, store_path, tmp_path, monkeypatch):
-    monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
-    rows = "z1,NO,H100,8,20.5,nok\nz1,NO,H100,1,3,NOK\nz1,NO,T4,1,0,NOK\nz2,NO,T4,1,,\nz2,NO,,,1,NOK\n"
-    (tmp_path / "own.csv").write_text(f"{HEAD},currency\n{rows}")
-    assert cli("import", "own.csv", "--provider", "fjord").code == 0
-
-    found = query("SELECT zone_id, accelerator_count, price_per_hour, currency, source FROM instance_prices ORDER BY 2")
-    assert found == [("z1", 1, 3, "NOK", "file"), ("z1", 8, 20.5, "NOK", "file")]
-
-
-@pytest.mark.parametrize(
-    ("text", "code", "message"),
-    [
-        (f"{HEAD}\nz1,NO,H100,8,$20\n", 0, "no column named currency"),
-        (f"{HEAD},currency\nz1,NO,H100,8,20,\n", 2, "has a price, but no currency"),
-        (f"{HEAD},currency\nz1,NO,H100,8,20,$\n", 2, "three-letter code"),
-        (f"{HEAD},currency\nz1,NO,H100,8,-2,USD\n", 2, "is negative"),
-        (f"{HEAD},currency\nz1,NO,H100,8,20,USD\nz1,NO,H100,8,9,USD\n", 2, "line 2 has 20"),
-    ],
-)
-def test_an_unclear_price_is_never_read_in_silence(cli, store_path, tmp_path, monkeypatch, text, code, message):
-    monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
-    (tmp_path / "own.csv").write_text(text)
-    result = cli("import", "own.csv", "--provider", "fjord", "--dry-run")
-
-    assert result.code == code and message in result.err

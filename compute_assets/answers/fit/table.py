@@ -1,29 +1,22 @@
 """A fit, laid out for reading in a terminal. CSV and JSON give every column instead."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import polars as pl
 
-from compute_assets.cli.chip_layouts import OLDEST, TIER, ZONES, chip_name, few, starred
-from compute_assets.cli.output import cell_text, line_width
+from compute_assets.answers.answer import Block
+from compute_assets.answers.chip_tables import OLDEST, TIER, ZONES, chip_name, few, starred, with_legend
+from compute_assets.planning.chips import Row, is_unverified
 from compute_assets.planning.memory import ONE_INSTANCE
 from compute_assets.planning.money import money
-from compute_assets.planning.result import Row, is_unverified
-from compute_assets.text import some
+from compute_assets.text import cell_text, line_width, some
 
 _SPEED, _ENERGY, _CARBON = "tok/s", "kWh", "kgCO2e"
 _WRAPPED = ("chip", "chips", "rent", "span")
 _GAP = 2
 
 
-class Layout(NamedTuple):
-    table: pl.DataFrame
-    legend: list[str]
-    figures: list[str]
-    """Columns of text that are aligned as numbers are."""
-
-
-def fit_layout(rows: pl.DataFrame, sort: str | None) -> Layout:
+def fit_table(rows: pl.DataFrame, sort: str | None) -> Iterator[Block]:
     """A figure of which nothing is known gets no column."""
     by_zone, each = "zone_id" in rows.columns, rows.to_dicts()
     marked = starred(rows, [is_unverified(row, "memory_gb") or _speed_is_unverified(row) for row in each])
@@ -65,7 +58,7 @@ def fit_layout(rows: pl.DataFrame, sort: str | None) -> Layout:
         legend.append("~ is indicative: the machine is not sold on demand, or the price leaves out the host.")
     if dropped:
         legend.append(f"No room for {some(dropped)}: --format csv has every column.")
-    return Layout(table, [line for line in legend if line], ["rented", hourly, per_token, _CARBON])
+    return with_legend(table, [line for line in legend if line], ["rented", hourly, per_token, _CARBON])
 
 
 def _zone_columns() -> list[pl.Expr]:
@@ -112,7 +105,7 @@ def _rented(row: Row) -> str | None:
 def _price(row: Row, column: str, with_currency: bool) -> str | None:
     if row[column] is None:
         return None
-    return "~" * bool(row["is_indicative"]) + money(row[column], row["currency"] if with_currency else "")
+    return ("~" if row["is_indicative"] else "") + money(row[column], row["currency"] if with_currency else "")
 
 
 def _carbon(row: Row) -> str | None:

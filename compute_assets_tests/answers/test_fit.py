@@ -102,7 +102,7 @@ class TestOnTheDemo:
         assert {row["extended_tier"] for row in rows} == {"tier_1", "tier_2"}
         assert {row["zone_id"] for row in rows if row["instances_needed"] == 1} == {"eun1-az2", "euw3-az1"}
         assert all(phrase in result.err for phrase in ("memory lower bound", "in stock", "on demand", "AWS only"))
-        answer, table, caption = cli("fit", *EU_FINETUNE).out.split("\n\n")
+        answer, table, *_, caption = cli("fit", *EU_FINETUNE).out.split("\n\n")
         assert answer.startswith("Cheapest on demand: not known.") and "Fewest chips: 7 NVIDIA B200" in answer
         assert table.count(" aws ") == 15 and "memory lower bound" in caption
 

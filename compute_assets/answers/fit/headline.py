@@ -2,11 +2,11 @@
 
 import polars as pl
 
+from compute_assets.answers.offerings import Offerings
+from compute_assets.planning.chips import ZONE, Row, chip_label
 from compute_assets.planning.memory import NETWORK, Job
 from compute_assets.planning.money import BASE, money
-from compute_assets.planning.offerings import ZONE, Offerings
 from compute_assets.planning.picks import HAS_FORMAT, Choices
-from compute_assets.planning.result import Row, chip_label
 from compute_assets.text import plural, some
 from compute_assets.vocabulary import CHIP_KEY
 
@@ -18,7 +18,7 @@ WAYS = {
 }
 
 
-def answer(job: Job, choices: Choices, every: pl.DataFrame, chips: pl.DataFrame, offerings: Offerings) -> list[str]:
+def headline(job: Job, choices: Choices, every: pl.DataFrame, chips: pl.DataFrame, offerings: Offerings) -> list[str]:
     """`every` has the deployments, best first. Where no zone was observed, only the lineup can answer."""
     if not offerings.observed:
         # The lineup says nothing of a place that was asked about.
@@ -26,7 +26,7 @@ def answer(job: Job, choices: Choices, every: pl.DataFrame, chips: pl.DataFrame,
     usable, way = every.filter(choices.affordable), WAYS[choices.provisioning]
     firm = every.filter(is_indicative=False)
     priced, zones = (rows.select(ZONE).n_unique() for rows in (firm, every))
-    opening = f"Cheapest {way}" + f", of {plural(priced, 'zone')} with a price" * (0 < priced < zones)
+    opening = f"Cheapest {way}, of {plural(priced, 'zone')} with a price" if 0 < priced < zones else f"Cheapest {way}"
     if usable.height:
         return [*_cheapest(job, opening, usable), *_fewest(job, usable)]
     if choices.max_price is None or every.is_empty():
@@ -46,7 +46,7 @@ def _cheapest(job: Job, opening: str, usable: pl.DataFrame) -> list[str]:
     lines, several = [], firm["currency"].n_unique() > 1
     for (currency,), rows in firm.group_by("currency", maintain_order=True):
         best = rows.row(0, named=True)
-        lines.append(f"{opening}{f', in {currency}' * several}: {_deployment(job, best)}")
+        lines.append(f"{opening}{f', in {currency}' if several else ''}: {_deployment(job, best)}")
         as_good = (
             pl.col("has_precision").eq_missing(best["has_precision"]),
             pl.col("availability") == best["availability"],

@@ -4,13 +4,14 @@ from fractions import Fraction
 
 import polars as pl
 
-from compute_assets.planning.fit_answer import WAYS
+from compute_assets.answers.fit.headline import WAYS
+from compute_assets.answers.offerings import Offerings, assumed_variants_note, note_on
+from compute_assets.answers.price_rows import currency_notes
+from compute_assets.planning.chips import ZONE
 from compute_assets.planning.memory import ADAPTER_SHARE, FINETUNE_BYTES_EACH, TIERS_BY_TASK, USABLE_SHARE, Job
 from compute_assets.planning.models.quantization import NF4_BITS
 from compute_assets.planning.money import BASE, money
-from compute_assets.planning.offerings import ZONE
 from compute_assets.planning.picks import Choices
-from compute_assets.planning.result import note_on
 from compute_assets.text import date_span, percent, plural, some
 from compute_assets.vocabulary import CHIP_KEY, UNCLASSIFIED
 
@@ -30,7 +31,7 @@ def need(job: Job) -> str:
             each, basis = FINETUNE_BYTES_EACH, "a full fine-tune with Adam, whatever the precision"
         return (
             f"Need: {float(job.need_gb):,.10g} GB = {float(job.params / 10**9):,.10g} billion parameters x "
-            f"{float(each):g} byte{'s' * (each != 1)} ({basis}){allowance}. {usable}"
+            f"{float(each):g} {'byte' if each == 1 else 'bytes'} ({basis}){allowance}. {usable}"
         )
     parts = [f"{_gb(job.weights_gb)} of weights ({_weights(job)})"]
     if job.context:
@@ -41,7 +42,7 @@ def need(job: Job) -> str:
     elif job.task != "serve":
         rule = f"{float(ADAPTER_SHARE):.1%} of the parameters, at {FINETUNE_BYTES_EACH} bytes each"
         parts.append(f"{_gb(job.training_gb)} to train adapters ({rule})")
-    return f"Need: {_gb(job.need_gb)} = {' + '.join(parts)}{allowance * bool(job.allowance)}. {usable}"
+    return f"Need: {_gb(job.need_gb)} = {' + '.join(parts)}{allowance if job.allowance else ''}. {usable}"
 
 
 def _weights(job: Job) -> str:
@@ -49,9 +50,9 @@ def _weights(job: Job) -> str:
     form = {"qlora": f"NF4, {NF4_BITS} bits each", "finetune": "16 bits"}.get(job.task, job.precision.upper())
     if model is None:
         return f"{text} in {form}"
-    text += f", {model.active_params / 10**9:,.2f} active," * bool(model.experts)
-    partly = "mostly " * (min(model.layer_bits, model.expert_bits) < model.other_bits and job.task != "finetune")
-    tower = f", and a vision tower of about {model.vision_params / 10**9:.1f} billion" * bool(model.vision_params)
+    text += f", {model.active_params / 10**9:,.2f} active," if model.experts else ""
+    partly = "mostly " if min(model.layer_bits, model.expert_bits) < model.other_bits and job.task != "finetune" else ""
+    tower = f", and a vision tower of about {model.vision_params / 10**9:.1f} billion" if model.vision_params else ""
     return f"{model.name}: {text} {partly}in {form}{tower}"
 
 
@@ -83,7 +84,8 @@ def on_speed(job: Job, rows: pl.DataFrame) -> list[str]:
     if not rows["tokens_per_second"].count():
         return []
     load = f"{job.concurrency:,} sequences together" if job.concurrency > 1 else "one sequence"
-    load = load if job.context else "one short sequence" + " of a model without experts" * (job.model is None)
+    if not job.context:
+        load = "one short sequence" if job.model else "one short sequence of a model without experts"
     note = f"Tokens a second are the roofline's upper bound for decoding {load}. Real serving is slower"
     note += ", and costs more for each token." if rows["price_per_million_tokens"].count() else "."
     if job.model and job.model.experts and job.concurrency > 1:
@@ -105,12 +107,7 @@ def on_prices(every: pl.DataFrame, rows: pl.DataFrame, choices: Choices) -> list
         notes.append(
             f"No price is known in {count} of {plural(zones.height, 'zone')} ({providers}), which may be cheaper."
         )
-    if used := sorted(priced["converted_from"].drop_nulls().unique()):
-        notes.append(f"Converted at your rate: {', '.join(f'1 {c} = {choices.rates[c]:g} {BASE}' for c in used)}.")
-    others = sorted(set(priced["currency"]) - {BASE})
-    if others and (choices.max_price or priced["currency"].n_unique() > 1):
-        notes.append(f"Currencies are not compared. --rate {others[0]}=N converts at N US dollars to 1 {others[0]}.")
-    return notes
+    return notes + currency_notes(priced, choices.rates, with_a_limit=choices.max_price is not None)
 
 
 def on_carbon(rows: pl.DataFrame) -> list[str]:
@@ -118,6 +115,47 @@ def on_carbon(rows: pl.DataFrame) -> list[str]:
         return []
     span = " to ".join(map(str, sorted({min(years), max(years)})))
     return [f"Energy and carbon are for the chips alone, at rated power. Grid carbon is others' estimate, of {span}."]
+
+
+def on_unsized_chips(usable: pl.DataFrame) -> list[str]:
+    unsized = usable.filter(pl.col("instances_needed").is_null().all().over(*ZONE, *CHIP_KEY))
+    doubt = (
+        f"Counted in {plural(unsized.select(ZONE).n_unique(), 'zone')} where the source does not say how many "
+        "chips an instance has, so the model may not fit if they are slices"
+    )
+    return note_on(unsized.sort(CHIP_KEY), doubt)
+
+
+def on_zones(rows: pl.DataFrame, uncounted: pl.DataFrame) -> list[str]:
+    """`uncounted` has the deployments in places that the method does not count."""
+    notes = []
+    if unsized := rows.filter(pl.col("instances_needed").is_null()).select(ZONE).n_unique():
+        notes.append(
+            f"In {plural(unsized, 'zone')} the source does not say how many chips an instance has, so "
+            "instances_needed is unknown, and the model may not fit if they are slices."
+        )
+    if (rows["offering_kind"] == "attachable").any():
+        notes.append(
+            "An attachable offering is chips, or a TPU slice, sold apart from any instance type. "
+            "Some sources list only its largest size."
+        )
+    if elsewhere := uncounted.select(ZONE).n_unique():
+        notes.append(
+            f"Left out: {plural(elsewhere, 'uncounted location')} (edge, government, outside any zone and the "
+            "like) where it would also fit. They are in the zone_instances table."
+        )
+    return notes
+
+
+def on_memory(rows: pl.DataFrame) -> list[str]:
+    unverified = rows.filter(pl.col("unverified").str.contains(r"\b(all|memory_gb)\b"))
+    return [*assumed_variants_note(rows), *note_on(unverified, "Sized by an unverified memory figure")]
+
+
+def nothing_fits(offerings: Offerings, choices: Choices) -> str:
+    missing = f" Not fully observed: {some(offerings.providers_missing)}." if offerings.providers_missing else ""
+    of = f" of {some(choices.chips)}" if choices.chips else ""
+    return f"None of the observed zones lists an offering{of} that is known to hold it and suit the task.{missing}"
 
 
 def left_out(chips: pl.DataFrame, kept: pl.DataFrame, offered: pl.DataFrame, job: Job, every_tier: bool) -> list[str]:

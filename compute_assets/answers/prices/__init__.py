@@ -1,0 +1,75 @@
+"""`prices`: what an hour of a chip costs, where, and how that has moved."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Unpack
+
+from compute_assets.answers.answer import Answer
+from compute_assets.answers.named_chips import named_chips
+from compute_assets.answers.options import First, Last, Names, Option, Rates, Scope
+from compute_assets.answers.prices.asked import Asked
+from compute_assets.answers.prices.offers import offers_answer
+from compute_assets.answers.prices.trend import trend_answer
+from compute_assets.answers.question import question
+from compute_assets.clock import check_range, parse_day
+from compute_assets.errors import InputError
+from compute_assets.marts.selection import Selection, select
+from compute_assets.planning.arguments import choose, listed
+from compute_assets.planning.money import parse_rates, provisioning_names
+
+
+@question
+def prices(
+    chip: Annotated[Names, Option("Such as H100. Default: every chip.", "[CHIP]...", argument=True)] = None,
+    *,
+    by: Annotated[str, Option("What one row is.", "offer|country|provider")] = "offer",
+    provisioning: Annotated[
+        Names, Option("on_demand (the default), spot, reserved_1y, reserved_3y or all. Repeatable.", "WAY")
+    ] = None,
+    rate: Rates = None,
+    all: Annotated[bool, Option("Show every row in a table, as CSV and JSON do.")] = False,
+    trend: Annotated[bool, Option("Show how the same offerings' prices have moved.")] = False,
+    start: First = None,
+    end: Last = None,
+    plot: Annotated[str | Path | None, Option("Draw the trend, as .png, .svg or .pdf.", "FILE")] = None,
+    **scope: Unpack[Scope],
+) -> Iterator[Answer]:
+    """One row per offer, cheapest chip-hour first, or the lowest and the median `by` country or provider.
+
+    `provisioning` is on_demand (the default), spot, reserved_1y, reserved_3y or all. Currencies stay apart, unless
+    `rate`, such as `{"EUR": 1.10}`, converts them to US dollars. With `trend`, one row per snapshot from `start` to
+    `end`, chip and provider, on the same offerings throughout; `plot` names a file for its chart. A provider whose
+    prices are unknown gives a warning.
+    """
+    by = choose(by, ("offer", "country", "provider"), "way to list prices")
+    if not trend:
+        if start or end or plot is not None:
+            raise InputError("--from, --to and --plot go with --trend. Add it, or drop them.")
+        with select(**scope) as selection:
+            yield answer(selection, chip, by, provisioning, rate, every_row=all)
+        return
+    if scope.get("date"):
+        raise InputError("--trend reads many days. Choose them with --from and --to, not --date.")
+    if by == "country":
+        raise InputError("--trend has a line for each provider. For one country's, give --country, and drop --by.")
+    first, last = (None if given is None else parse_day(given) for given in (start, end))
+    check_range(first, last)
+    scope["date"] = None if scope.get("snapshot") else last
+    with select(**scope) as selection:
+        yield trend_answer(selection, _asked(selection, chip, provisioning, rate, all), first, last, plot)
+
+
+def answer(
+    selection: Selection,
+    chip: Names = None,
+    by: str = "offer",
+    provisioning: Names = None,
+    rate: Rates = None,
+    *,
+    every_row: bool = False,
+) -> Answer:
+    return offers_answer(selection, _asked(selection, chip, provisioning, rate, every_row), by)
+
+
+def _asked(selection: Selection, chip: Names, provisioning: Names, rate: Rates, every_row: bool) -> Asked:
+    return Asked(named_chips(selection, chip), provisioning_names(listed(provisioning)), parse_rates(rate), every_row)

@@ -1,0 +1,55 @@
+"""Which prices are asked for, and what a day's answer and a trend both say of them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from compute_assets.answers.named_chips import NamedChips
+from compute_assets.planning.money import Rates, money
+from compute_assets.transforms.prices import LAST_RESORT
+from compute_assets.vocabulary import PROVISIONINGS
+
+FIGURES = ("chip_hour", "hour", "lowest", "median", "change")
+"""The columns of the tables that are aligned as numbers are."""
+WAY = pl.col("provisioning").str.replace("_", " ").alias("bought")
+# SkyPilot has Google's H100 and A100 far too cheap in some regions, and nothing checks its prices of these.
+_DOUBTFUL = ("NVIDIA B200", "NVIDIA H200")
+
+
+@dataclass(frozen=True)
+class Asked:
+    chips: NamedChips
+    provisioning: list[str]
+    rates: Rates
+    every_row: bool
+    """Whether a table shows them all."""
+
+    @property
+    def subject(self) -> str:
+        """Such as "on-demand price of NVIDIA H100"."""
+        ways = " or ".join(name.replace("_", "-") for name in self.provisioning)
+        price = "price" if len(self.provisioning) == len(PROVISIONINGS) else f"{ways} price"
+        return f"{price} of {' or '.join(self.chips.models)}" if self.chips.models else price
+
+
+def doubts(offers: pl.DataFrame) -> list[str]:
+    theirs = offers.filter(part=LAST_RESORT, provider="gcp", provisioning="on_demand")
+    if models := " and ".join(model for model in _DOUBTFUL if model in theirs["accelerator_model"]):
+        return [f"Google's on-demand prices of {models} are SkyPilot's, and may be far too low in some regions."]
+    return []
+
+
+def in_an_archive(providers: Collection[str] | None) -> bool:
+    """Whether past prices can be pulled for one of these providers. None stands for all."""
+    from compute_assets.sources.parts.registry import PARTS
+
+    lists = (part for name, part in PARTS.items() if name.endswith("_prices") and part.source == "archive")
+    return providers is None or any(name in providers for part in lists for name in part.providers)
+
+
+def as_money(column: str, heading: str) -> pl.Expr:
+    return pl.col(column).map_elements(money, pl.String).alias(heading)
+
+
+LOWEST_AND_MEDIAN = [as_money(f"{name}_price_per_chip_hour", name) for name in ("lowest", "median")]
