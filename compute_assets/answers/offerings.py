@@ -9,16 +9,15 @@ import polars as pl
 from compute_assets.answers.answer import Answer, answer_from
 from compute_assets.answers.options import Scope
 from compute_assets.errors import NoSnapshotError
+from compute_assets.marts.instances import require_instances
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection, select
-from compute_assets.marts.unknowns import gaps as unobserved
 from compute_assets.marts.unknowns import may_be_unseen, with_dates
 from compute_assets.planning.chips import ZONE, chip_label
 from compute_assets.planning.lineup import Lineup
 from compute_assets.schemas.base import dtypes
 from compute_assets.schemas.regional import RegionAccelerators
 from compute_assets.schemas.tables import ZoneInstances, Zones
-from compute_assets.store.connection import require_instances
 from compute_assets.text import some
 from compute_assets.vocabulary import CHIP_KEY, MOST_CHIPS, UNIDENTIFIED
 
@@ -141,7 +140,7 @@ def read_offerings(selection: Selection | None, *, place_named: bool, by_instanc
         if (names := sorted(set(asked or ()) - set(found)))
     ]
     parts = placed.filter("counted"), placed.filter(~pl.col("counted")), regional_chips(selection)
-    missing = sorted(set(unobserved(selection)["provider"]))
+    missing = sorted(set(selection.gaps["provider"]))
     return Offerings(selection, *parts, observed, observed and bool(places or providers), gaps, missing)
 
 

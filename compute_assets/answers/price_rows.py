@@ -1,54 +1,21 @@
 """The prices of a selection. Currencies are never mixed, unless the user gives a rate."""
 
-from datetime import timedelta
 from typing import Any
 
 import polars as pl
 
-from compute_assets.marts.days import held_columns
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.money import BASE, Rates, converted, money
-from compute_assets.schemas.base import dtypes
-from compute_assets.schemas.prices import InstancePrices
 from compute_assets.text import some
-from compute_assets.transforms.tiers import ZONE
 from compute_assets.vocabulary import AVAILABILITIES, CHIP_KEY, OFFERING, PROVISIONINGS, RANKED_TIERS, UNIDENTIFIED
 
-TABLE = "instance_prices"
 PRICE_LIMITS = "List prices for Linux, without tax, discounts, storage or traffic. An unknown price may be lower."
 
 
 def priced_offerings(selection: Selection, rates: Rates | None = None) -> pl.DataFrame:
-    """Rows as in `instance_prices`, with `observed_on`. A day that was published without prices has none.
-
-    With `last_known`, each region has the prices of the newest snapshot that has any, for the chips still known there.
-    """
-    rows = read_days(
-        selection, _last_known(selection) if selection.last_known else f"snapshot_date = '{selection.day}'"
-    )
-    if selection.last_known and rows.height:
-        on = ["provider", "region", "accelerator_model"]
-        in_zones = selection.read("zone_accelerators").join(
-            selection.read("zone_tiers").select(*ZONE, "region"), on=ZONE
-        )
-        rows = rows.join(pl.concat([in_zones.select(on), regional_chips(selection).select(on)]), on=on, how="semi")
-    observed_on = pl.min_horizontal("snapshot_date", pl.col("observed_at").dt.date())
-    return converted(rows.with_columns(observed_on=observed_on, snapshot_date=pl.lit(selection.day)), rates or {})
-
-
-def read_days(selection: Selection, where: str) -> pl.DataFrame:
-    """The rows for the selection's providers and countries, on any day that the SQL condition allows."""
-    types = dtypes(InstancePrices)
-    if not held_columns(selection.con, TABLE):
-        return pl.DataFrame(schema=types)
-    query = f"FROM {TABLE} WHERE {selection.of_providers} AND {selection.of_places} AND {where}"
-    return pl.DataFrame(selection.con.sql(query)).select(pl.col(name).cast(dtype) for name, dtype in types.items())
-
-
-def _last_known(selection: Selection) -> str:
-    recent = f"snapshot_date BETWEEN '{selection.day - timedelta(days=selection.max_age)}' AND '{selection.day}'"
-    return f"{recent} QUALIFY snapshot_date = max(snapshot_date) OVER (PARTITION BY provider, region)"
+    """Rows as in `instance_prices`, with `observed_on`, and in US dollars where there is a rate."""
+    return converted(selection.read("instance_prices"), rates or {})
 
 
 def cheapest_first(rows: pl.DataFrame, price: str = "price_per_chip_hour") -> pl.DataFrame:

@@ -4,7 +4,6 @@ from datetime import date
 
 import polars as pl
 
-from compute_assets.answers.price_rows import read_days
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.money import Rates, converted
 from compute_assets.store.connection import literal
@@ -22,7 +21,8 @@ def priced_days(
     where = f"snapshot_date IN ({', '.join(literal(str(day)) for day in days)}) AND price_per_chip_hour IS NOT NULL"
     for column, values in (("accelerator_model", models), ("provisioning", provisioning)):
         where += f" AND {column} IN ({', '.join(map(literal, values))})" if values else ""
-    rows, indicative = converted(read_days(selection, where).filter(chips), rates), pl.col("is_indicative")
+    query = f"FROM instance_prices WHERE {selection.of_providers} AND {selection.of_places} AND {where}"
+    rows, indicative = converted(pl.DataFrame(selection.con.sql(query)).filter(chips), rates), pl.col("is_indicative")
     return rows.filter(indicative == indicative.min().over(LINE))
 
 

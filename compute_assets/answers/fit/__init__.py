@@ -24,9 +24,8 @@ from compute_assets.planning.fit import by_chip, by_zone, priced_deployments
 from compute_assets.planning.memory import Job
 from compute_assets.planning.picks import Choices
 from compute_assets.schemas.base import dtypes
-from compute_assets.schemas.context import CARBON, REGIONS
 from compute_assets.schemas.prices import InstancePrices
-from compute_assets.vocabulary import CHIP_KEY, OFFERING
+from compute_assets.vocabulary import CARBON, CHIP_KEY, OFFERING, REGIONS
 
 
 @question
@@ -113,9 +112,11 @@ def answer(selection: Selection | None, job: Job, choices: Choices, *, place_nam
     details += notes.on_memory(rows)
     caveats += [*notes.on_model(job), *notes.on_speed(job, rows), *notes.on_prices(every, rows, choices)]
     caveats.append(notes.SHORT_LIMITS + (" --verbose says what is left out or in doubt." if details else ""))
+    opening = [*headline(job, choices, every, chips, offerings), notes.need(job)]
     found = Answer(
         rows=rows,
-        headline=[*headline(job, choices, every, chips, offerings), notes.need(job)],
+        headline=opening,
+        beside_rows=opening,
         layout=lambda: fit_table(rows, choices.sort),
         caveats=caveats,
         remarks=lineup_notes(selection, lineup, choices.chips),
@@ -133,5 +134,5 @@ def _prices(selection: Selection | None, choices: Choices) -> pl.DataFrame:
 
 def _grids(selection: Selection, choices: Choices) -> pl.DataFrame:
     if choices.sort == "carbon":
-        estimates.require(selection.con, "grid carbon", REGIONS, CARBON, by_id=selection.by_id)
+        estimates.require(selection.con, "grid carbon", REGIONS, CARBON, by_id=selection.one_day)
     return estimates.grid_figures(selection.con, selection.day, selection.read("zones").select(PLACE).unique())

@@ -11,7 +11,8 @@ from compute_assets.answers.prices.asked import Asked
 from compute_assets.answers.prices.offers import offers_answer
 from compute_assets.answers.prices.trend import trend_answer
 from compute_assets.answers.question import question
-from compute_assets.clock import check_range, parse_day
+from compute_assets.clock import check_range as check_range
+from compute_assets.clock import parse_day
 from compute_assets.errors import InputError
 from compute_assets.marts.selection import Selection, select
 from compute_assets.planning.arguments import choose, listed
@@ -53,8 +54,6 @@ def prices(
     if by == "country":
         raise InputError("--trend has a line for each provider. For one country's, give --country, and drop --by.")
     first, last = (None if given is None else parse_day(given) for given in (start, end))
-    check_range(first, last)
-    scope["date"] = None if scope.get("snapshot") else last
     with select(**scope) as selection:
         yield trend_answer(selection, _asked(selection, chip, provisioning, rate, all), first, last, plot)
 

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import polars as pl
 
-from compute_assets.answers.answer import Answer, Block, Table, answer_from
+from compute_assets.answers.answer import Answer, Block, Table
 from compute_assets.answers.credits import credits_of
 from compute_assets.answers.price_rows import PRICE_LIMITS, currency_notes
 from compute_assets.answers.price_trend import LINE, price_trend, priced_days
 from compute_assets.answers.prices.asked import FIGURES, LOWEST_AND_MEDIAN, WAY, Asked, doubts, in_an_archive
 from compute_assets.charts.line_chart import LineChart, write_line_chart
 from compute_assets.errors import InputError
-from compute_assets.marts.selection import Selection, resolve_days
+from compute_assets.marts.days import resolve_days
+from compute_assets.marts.selection import Selection
 from compute_assets.planning.money import money
-from compute_assets.text import percent, plural
+from compute_assets.text import date_span, percent, plural
 
 _MOST_IN_WORDS, _MOST_DRAWN = 10, 8
 _SOURCES = {"skypilot_prices": "SkyPilot", "google_prices": "Cyclenerd", "file": "import"}
@@ -24,34 +25,34 @@ _SOURCES = {"skypilot_prices": "SkyPilot", "google_prices": "Cyclenerd", "file":
 def trend_answer(
     selection: Selection, asked: Asked, first: date | None, last: date | None, plot: str | Path | None
 ) -> Answer:
-    if selection.by_id:
+    if selection.one_day:
         raise InputError("That id names one day, and --trend reads many. Give the id that --trend printed.")
-    if last and last > selection.day:
-        raise InputError(f"That id ends on {selection.day}, so it cannot answer for {last}. Drop --to, or --snapshot.")
-    days, chips = resolve_days(selection.con, first, selection.day), asked.chips
+    days, chips = resolve_days(selection.con, first, last), asked.chips
     offers = priced_days(selection, days, chips.models, chips.filter, asked.provisioning, asked.rates)
     rows, gaps, remarks = price_trend(offers), doubts(offers), list(chips.notes)
     if offers.is_empty():
         fix = " `compute-assets backfill` pulls past prices." if in_an_archive(selection.providers) else ""
         gaps = [f"No {asked.subject} is known from {days[0]} to {days[-1]}.{fix}"]
     lines, credits = rows.partition_by(LINE, maintain_order=True), credits_of(offers, "prices")
-    caveats = [*currency_notes(offers, asked.rates), PRICE_LIMITS]
+    caveats = currency_notes(offers, asked.rates)
+    notes = [f"{plural(len(days), 'snapshot')}, {date_span(days[0], days[-1])} ({selection.full_id}).", PRICE_LIMITS]
     if plot is not None:
         if not 0 < len(lines) <= _MOST_DRAWN:
             many = f"That is {len(lines)} lines, and a chart has room for {_MOST_DRAWN}. Name a chip."
             raise InputError(many if lines else gaps[0])
-        caption = [*caveats, *gaps, *credits, f"Snapshot {selection.day} ({selection.full_id})."]
+        caption = [" ".join(notes), *caveats, *gaps, *credits]
         remarks.append(f"Wrote the chart to {write_line_chart(_chart(rows, caption), plot)}")
-    return answer_from(
-        selection,
-        rows,
+    return Answer(
+        rows=rows,
+        id=selection.full_id,
         headline=[*map(_movement, lines)] if len(lines) <= _MOST_IN_WORDS else [],
         layout=lambda: _layout(rows, asked.every_row) if lines else [],
         gaps=gaps,
         caveats=caveats,
         remarks=remarks,
+        notes=lambda: notes,
+        full_notes=lambda: notes,
         credits=lambda: credits,
-        beyond_the_day=True,
     )
 
 
