@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo world ui install install-dev test test-slow test-browser test-install test-faults test-cluster test-compatibility lint format docs bench stack constraints
+.PHONY: demo world ui install install-dev test test-rest test-slow test-browser test-install test-faults test-cluster test-compatibility lint format docs bench stack constraints
 
 demo: install  ## Publish the bundled AWS catalogue and print the country table
 	@$(BIN)/compute-assets demo
@@ -28,13 +28,17 @@ ui: install  ## Open Dagster at http://127.0.0.1:3000
 test: install-dev  ## The quick suite
 	$(PYTEST) -n 2 --dist loadfile
 
+# Many of these tests wait for a server, so there is one worker more than a small machine has cores.
+test-rest: install-dev  ## Every other suite
+	$(PYTEST) -m 'slow or browser or install or faults or cluster or compatibility' -n 3 --dist loadfile --no-loadscope-reorder --durations 20
+
 test-slow: install-dev
 	$(PYTEST) -m slow -n 2 --dist loadfile
 
-test-install test-faults: test-%: install-dev
-	$(PYTEST) -m $* -n 2 --dist worksteal
+test-install test-faults test-compatibility: test-%: install-dev
+	$(PYTEST) -m $* -n 2 --dist worksteal compute_assets_tests/$*
 
-test-browser test-cluster test-compatibility: test-%: install-dev
+test-browser test-cluster: test-%: install-dev
 	$(PYTEST) -m $*
 
 lint: install-dev

@@ -1,6 +1,7 @@
 """Timing whole processes, and judging a figure against its target."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -10,8 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-GUARD = ROOT / "compute_assets_tests/support/guard"
+from compute_assets_tests.support.shared import GUARD, ROOT
+
 # The product as `make demo` installs it. Beside the test tools, Pandera would import pandas and Hypothesis as well.
 PYTHON = ROOT / ".venv/plain/bin/python"
 
@@ -35,7 +36,7 @@ class Figure:
     at_least: bool = False
 
     def row(self) -> str:
-        value = f"{self.value:.0f}" if self.value >= 100 else f"{self.value:.2f}"
+        value = f"{self.value:.0f}" if self.value >= 100 or not self.unit else f"{self.value:.2f}"
         if self.limit is None:
             return f"| {self.what} | none | {value}{self.unit} | | {self.behind} |"
         met = self.value >= self.limit if self.at_least else self.value <= self.limit
@@ -81,6 +82,17 @@ def python(*arguments: object, **settings: object) -> Cost:
 
 def command(store: Path, *arguments: object, **settings: object) -> Cost:
     return python("-m", "compute_assets", *arguments, COMPUTE_ASSETS_STORE=store, **settings)
+
+
+def on_a_copy(store: Path, work: Callable[[Path], Cost]) -> Callable[[], Cost]:
+    def case() -> Cost:
+        copy = shutil.copytree(store, store.with_name("copy"))
+        try:
+            return work(copy)
+        finally:
+            shutil.rmtree(copy)
+
+    return case
 
 
 def medians(repeats: int, cases: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:

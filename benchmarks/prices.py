@@ -9,8 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from benchmarks.days import on_a_copy
-from benchmarks.measuring import Figure, command, medians, python, ratio
+from benchmarks.measuring import Figure, command, medians, on_a_copy, python, ratio
 from compute_assets import clock
 from compute_assets.store import pulls
 from compute_assets.store.local import LocalBackend

@@ -13,8 +13,6 @@ from benchmarks.measuring import ROOT, Cost, Figure, command, medians, python, r
 DELAY = 0.2
 MARTS, DAYS_OF_MARTS = "marts.duckdb", 14
 SEVEN = ("aws", "gcp", "azure", "alibaba", "tencent", "baidu", "exoscale")
-# The other providers' real data is not part of the project. Without it, their servers have only a few zones.
-HAS_RECORDINGS = (ROOT.parent / "shared" / "recordings").is_dir()
 
 
 @contextmanager
@@ -39,9 +37,6 @@ def aws_pull(folder: Path, repeats: int) -> Iterator[Figure]:
 
 
 def all_providers(folder: Path, repeats: int) -> Iterator[Figure]:
-    if not HAS_RECORDINGS:
-        print("Skipped: the providers' recordings are not beside the checkout.", file=sys.stderr)
-        return
     with servers(*SEVEN) as environment:
         alone = {provider: partial(pull, environment, provider) for provider in SEVEN}
         costs = medians(repeats, alone | {"all": partial(pull, environment, *SEVEN)})

@@ -9,8 +9,10 @@ stores.py today: the newest day's pulls, as today's.
 import gzip
 import itertools
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import orjson
 
@@ -26,6 +28,7 @@ from compute_assets.sources import bundled
 from compute_assets.store import blobs, manifests, pulls
 from compute_assets.store.backend import Backend
 from compute_assets.store.core import open_for_writing
+from compute_assets.store.local import LocalBackend
 
 
 def raw(store: Backend, offerings: int, days: int) -> None:
@@ -50,13 +53,15 @@ def raw(store: Backend, offerings: int, days: int) -> None:
 
 
 def history(store: Backend, days: int) -> None:
-    """`zone_instances` is cut to 1,000 rows a day to save time and disk. Publishing and `shares` never read it."""
+    """`zone_instances` is cut to 1,000 rows a day to save time and disk. No timed case reads its earlier days."""
     [key] = manifests.current_keys(store).values()
     model = manifests.load(store, key)
     frames = {table: manifests.read_frame(store, model, table) for table in model.tables}
     frames["zone_instances"] = frames["zone_instances"].head(1000)
     del frames["accelerators"]
-    for back in range(1, days):
+    files = LocalBackend(Path(store.location), durable=False)
+
+    def copy_day(back: int) -> None:
         day = model.day - timedelta(days=back)
         tables = {}
         for table, frame in frames.items():
@@ -64,10 +69,13 @@ def history(store: Backend, days: int) -> None:
                 f"tables/snapshot_date={day}/synthetic/{table}.parquet",
                 manifests.to_parquet(frame.with_columns(snapshot_date=day)),
             )
-            store.create(key, data)
+            files.create(key, data)
             tables[table] = manifests.TableFile(key=key, sha256=blobs.sha256(data), columns=frame.columns)
         copy = model.model_copy(update={"day": day, "tables": tables})
-        store.create(f"manifests/{day}.000001.json", copy.model_dump_json().encode())
+        files.create(f"manifests/{day}.000001.json", copy.model_dump_json().encode())
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(copy_day, range(1, days)))
     marts_of(store).update(from_scratch=True)
 
 

@@ -8,7 +8,6 @@ import runpy
 import tempfile
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -16,11 +15,11 @@ from hypothesis import settings
 
 from compute_assets.cli.main import run_command
 from compute_assets_tests.support import built
-from compute_assets_tests.support.shared import ROOT
+from compute_assets_tests.support.shared import GUARD, ROOT
 
 pytest_plugins = ["compute_assets_tests.support.stores"]
 
-GUARD = Path(__file__).parent / "support" / "guard"
+os.environ["TESTS_GC_THRESHOLD"] = "200000"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
 pl.Config.set_engine_affinity("in-memory")  # As the console script does.
@@ -33,6 +32,7 @@ CLOUD_PREFIXES = (
     "BAIDU", "EXOSCALE_", "HUAWEI", "OCI_", "HF_", "HUGGING",
 )  # fmt: skip
 CLOSED_PORT = "http://127.0.0.1:9"
+LONGEST = ("cluster", "browser", "install", "compatibility", "faults")
 
 
 def pytest_configure(config):
@@ -43,10 +43,18 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that no worker is left alone with one at the end."""
+
+    def place(item):
+        return next((place for place, name in enumerate(LONGEST) if item.get_closest_marker(name)), len(LONGEST))
+
+    items.sort(key=place)
+
+
 def pytest_collection_finish():
-    """The SDKs and Dagster are millions of objects, which the garbage collector would go through again and again."""
+    """What has been imported stays, so the garbage collector need not go through it again."""
     gc.freeze()
-    gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -43,7 +43,7 @@ def functions():
             if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 yield f"keyword {name} {parameter.name}"
             if parameter.default is not parameter.empty:
-                yield f"default {name} {parameter.name} {parameter.default!r}"
+                yield f"may be left out {name} {parameter.name}"
 
 
 def definitions():

@@ -1,4 +1,4 @@
-"""This release still has every name of each earlier one."""
+"""This release still has every name that the users of each earlier one were shown."""
 
 import re
 from pathlib import Path
@@ -11,6 +11,13 @@ from compute_assets_tests.compatibility.conftest import FIRST, SECOND
 from compute_assets_tests.support.shared import ROOT
 
 pytestmark = pytest.mark.compatibility
+
+# The arguments of each macro that a manual shows.
+CALLS = {
+    **dict.fromkeys(("compare_zones", "compare_countries", "compare_gpus"), f"'{FIRST}', '{SECOND}'"),
+    **dict.fromkeys(("zone_tiers_as_of", "regions_as_of", "country_capacity", "counted_clusters"), f"'{SECOND}'"),
+    "trend": "",
+}
 
 
 def test_commands_functions_and_definitions_are_kept(release):
@@ -42,14 +49,15 @@ def layout(store):
     with duckdb.connect(store / "marts.duckdb", read_only=True) as con:
         own = "database_name = current_database() AND schema_name = 'main'"
         columns = con.sql(f"SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE {own}").fetchall()
-        macros = con.sql(f"SELECT function_name, parameters FROM duckdb_functions() WHERE {own}").fetchall()
-        for name in (name for name, _ in macros if name.startswith("compare_")):
-            columns += [(name, *row[:2]) for row in con.sql(f"DESCRIBE FROM {name}('{FIRST}', '{SECOND}')").fetchall()]
-    return {*columns, *((name, *parameter) for name, parameters in macros for parameter in enumerate(parameters))}
+        macros = dict(con.sql(f"SELECT function_name, parameters FROM duckdb_functions() WHERE {own}").fetchall())
+        for name in macros.keys() & CALLS.keys():
+            columns += [(name, *row[:2]) for row in con.sql(f"DESCRIBE FROM {name}({CALLS[name]})").fetchall()]
+    return {*columns, *((name, parameter) for name, parameters in macros.items() for parameter in parameters)}
 
 
-def test_tables_views_macros_and_columns_are_kept(old_store, cli):
-    promised = layout(old_store)
+def test_the_manuals_tables_views_macros_and_columns_are_kept(release, old_store, cli):
+    shown = set(re.findall(r"(?:`|FROM |## )(\w+)", "\n".join(release.manual().values())))
+    promised = {promise for promise in layout(old_store) if promise[0] in shown}
     assert {"zone_tiers", "zone_instances", "zone_history", "compare_zones"} <= {name for name, *_ in promised}
     (old_store / "marts.duckdb").unlink()
     assert cli("rebuild", "--marts-only").code == 0

@@ -10,18 +10,21 @@ from compute_assets import connect
 from compute_assets.sources.archives.registry import fetch
 from compute_assets_tests.compatibility import interface
 from compute_assets_tests.compatibility.conftest import FIRST, SECOND
-from compute_assets_tests.support.marts import query, tiers
+from compute_assets_tests.compatibility.releases import installed
+from compute_assets_tests.support.disks import remount, small_disk
+from compute_assets_tests.support.marts import override, query, tiers
 from compute_assets_tests.support.mirror import real_mirror
 from compute_assets_tests.support.processes import dagster_ui, graphql
 from compute_assets_tests.support.shared import needs_shared
+from compute_assets_tests.support.stores import MAY
 
 pytestmark = pytest.mark.compatibility
 
 # Prints, for each table and view, a query that sums up all its rows, and the answer.
 SUMMARIZE = """
-import json, compute_assets
+import json, sys, compute_assets
 # 0.1.0 took the bundled catalogue and the moto archive for two sources. These columns of the views say so.
-CORRECTED = ("began", "ended", "cause", "is_arrival", "absent_on")
+CORRECTED = ("began", "ended", "cause", "is_arrival", "absent_on") if sys.argv[1] == "0.1.0" else ()
 con = compute_assets.connect()
 answers = {}
 for (name,) in con.sql("SHOW TABLES").fetchall():
@@ -58,29 +61,58 @@ COMMANDS = {
 }
 # These have tests of their own, below.
 OTHERS = ("ui", "context", "capacity")
+# Its store is the furthest from today's. test_manual.py runs the commands on a store of the last release.
+on_the_first_release = pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
 
 
 def published_ids(store):
     return {json.loads(path.read_text())["snapshot_id"] for path in store.glob("manifests/*")}
 
 
-def test_every_row_is_the_same_as_it_is_and_in_marts_made_again(release, old_store, cli):
-    answers = json.loads(release.python("-c", SUMMARIZE))
+def test_every_row_is_the_same_read_only_as_it_is_and_in_marts_made_again(release, old_store, cli, tmp_path):
+    answers = json.loads(release.python("-c", SUMMARIZE, release.version))
     expected = {name: tuple(answer) for name, (_, answer) in answers.items()}
-    assert all(expected[name][0] for name in ("zone_tiers", "zone_instances", "zone_history"))
+    assert all(expected[name][0] for name in ("snapshots", "zone_tiers", "zone_instances", "zone_history"))
+    untouched = shutil.copytree(old_store, tmp_path / "untouched")
 
-    def found():
-        with connect() as con:
+    def found(store):
+        with connect(store) as con:
             return {name: con.sql(sql).fetchall()[0] for name, (sql, _) in answers.items()}
 
-    assert found() == expected
+    assert found(old_store) == expected
     assert cli("rebuild", "--marts-only").code == 0
-    assert found() == expected
+    assert found(old_store) == expected
+    with small_disk(tmp_path / "disk") as disk:
+        store = shutil.copytree(untouched, disk / "store")
+        remount(disk, "ro")
+        assert found(store) == expected
+        assert len(query(f"FROM zone_tiers_as_of('{SECOND}')", store)) == 2
 
 
-def test_every_id_verifies_and_a_superseded_one_too(old_store, cli):
-    assert published_ids(old_store) > {current for (current,) in query("SELECT snapshot_id FROM snapshots")}
-    for snapshot_id in published_ids(old_store):
+def test_every_id_verifies_and_gives_its_rows_also_after_a_run_and_a_rebuild(old_store, inputs, cli, monkeypatch):
+    ids, current = published_ids(old_store), dict(query("SELECT snapshot_id, snapshot_date FROM snapshots"))
+    assert ids > set(current)
+
+    def rows(snapshot_id):
+        with connect(snapshot=snapshot_id) as con:
+            return con.sql("FROM zone_tiers ORDER BY ALL").fetchall()
+
+    before = {snapshot_id: rows(snapshot_id) for snapshot_id in ids}
+    for snapshot_id, day in current.items():
+        assert before[snapshot_id] == query(f"FROM zone_tiers WHERE snapshot_date = '{day}' ORDER BY ALL") != []
+
+    monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", inputs[1]["COMPUTE_ASSETS_GIT_BASE"])
+    assert cli("run", "--date", "2025-03-03", "--provider", "aws").code == 0
+    assert set(current) < {snapshot_id for (snapshot_id,) in query("SELECT snapshot_id FROM snapshots")}
+    assert tiers(day="2025-03-03") == {"euw1-az1": "tier_3", "euw1-az2": "tier_1"}
+    assert tiers(day=FIRST) == {"euw1-az1": "tier_1", "euw1-az2": "no_gpu"}
+
+    seeds = override(old_store.with_name("seeds"), tiers="accelerator_model,tier\nNVIDIA T4,2\n")
+    monkeypatch.setenv("COMPUTE_ASSETS_SEEDS", str(seeds))
+    assert cli("rebuild", "--from", FIRST, "--to", SECOND).code == 0
+    assert tiers(day=FIRST)["euw1-az1"] == tiers(day=SECOND)["euw1-az1"] == "tier_2"
+    for snapshot_id in ids:
+        assert rows(snapshot_id) == before[snapshot_id]
         result = cli("verify", "--snapshot", snapshot_id)
         assert result.code == 0, result.err
 
@@ -89,6 +121,7 @@ def test_no_command_is_left_out():
     assert {line.split()[1] for line in interface.commands() if line.startswith("command ")} == {*COMMANDS, *OTHERS}
 
 
+@on_the_first_release
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_works_before_any_new_run(old_store, inputs, cli, monkeypatch, tmp_path, command):
     folder, settings = inputs
@@ -102,6 +135,7 @@ def test_each_command_works_before_any_new_run(old_store, inputs, cli, monkeypat
 
 
 @needs_shared
+@on_the_first_release
 def test_it_gains_the_context_and_keeps_its_ids(old_store, cli, monkeypatch):
     before = query("FROM snapshots ORDER BY ALL")
     monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", real_mirror())
@@ -113,19 +147,11 @@ def test_it_gains_the_context_and_keeps_its_ids(old_store, cli, monkeypatch):
     )
 
 
+@on_the_first_release
 def test_the_ui_shows_the_earlier_runs(old_store, tmp_path):
     with dagster_ui(tmp_path / "ui.log") as url:
         runs = graphql(url, "{ runsOrError { ... on Runs { results { status } } } }")["runsOrError"]["results"]
     assert {"status": "SUCCESS"} in runs
-
-
-def test_a_new_day_joins_the_old_ones(old_store, inputs, cli, monkeypatch):
-    monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", inputs[1]["COMPUTE_ASSETS_GIT_BASE"])
-    before = set(query("SELECT snapshot_date, snapshot_id FROM snapshots"))
-    assert cli("run", "--date", "2025-03-03", "--provider", "aws").code == 0
-    assert before < set(query("SELECT snapshot_date, snapshot_id FROM snapshots"))
-    assert tiers(day="2025-03-03") == {"euw1-az1": "tier_3", "euw1-az2": "tier_1"}
-    assert tiers(day=FIRST) == {"euw1-az1": "tier_1", "euw1-az2": "no_gpu"}
 
 
 def test_its_archive_cache_serves_without_a_new_clone(old_store, inputs, caplog):
@@ -148,9 +174,6 @@ def test_the_demo_gives_the_same_zone_tiers(original, demo_store):
     assert_same_zone_tiers(original, demo_store, providers=1)
 
 
-@needs_shared
-def test_a_real_day_of_three_archives_gives_the_same_zone_tiers(release, cli, store_path, tmp_path, monkeypatch):
-    monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", real_mirror())
-    release.run(tmp_path / "old", "run", "--date", "2026-05-02")
-    assert cli("run", "--date", "2026-05-02").code == 0
-    assert_same_zone_tiers(tmp_path / "old", store_path, providers=3)
+def test_a_real_day_of_three_archives_gives_the_zone_tiers_of_the_first_release(may_store, tmp_path):
+    installed("0.1.0").run(tmp_path / "old", (["run", "--date", MAY], {"COMPUTE_ASSETS_GIT_BASE": real_mirror()}))
+    assert_same_zone_tiers(tmp_path / "old", may_store, providers=3)

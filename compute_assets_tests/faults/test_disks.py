@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import subprocess
 
 import pytest
 
+from compute_assets_tests.support.disks import remount, small_disk
 from compute_assets_tests.support.marts import everything, files, tiers
 from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree
 from compute_assets_tests.support.processes import run_command
@@ -32,16 +32,10 @@ def first_day(cli, tmp_path_factory, sealed_environment):
 def disk(first_day, tmp_path, monkeypatch):
     """A store of one day on a file system of its own."""
     store, archive = first_day
-    mount = tmp_path / "disk"
-    mount.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", mount], capture_output=True).returncode:
-        pytest.skip("mounting a tmpfs needs root")
-    try:
+    with small_disk(tmp_path / "disk") as mount:
         monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", archive.base)
         monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(shutil.copytree(store, mount / "store")))
         yield mount
-    finally:
-        subprocess.run(["umount", "--lazy", mount], check=True)
 
 
 # With more room, the run gets further: to Dagster's records, the raw pull, the Parquet files, the marts.
@@ -68,12 +62,12 @@ def test_a_full_disk_is_named_loses_nothing_and_the_next_run_recovers(
 
 def test_a_read_only_store_can_be_read_and_says_why_it_cannot_be_written(disk, cli):
     before = files(disk)
-    subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+    remount(disk, "ro")
     for command in (SECOND_RUN, ["rebuild"], ["rebuild", "--marts-only"], ["ui"]):
         result = cli(*command)
         assert result.code == 1 and "read-only" in result.err
     for command in (["shares"], ["verify"], ["fit", "--params", "1B", "--by", "zone"]):
         assert cli(*command).code == 0
     assert files(disk) == before
-    subprocess.run(["mount", "-o", "remount,rw", disk], check=True)
+    remount(disk, "rw")
     assert cli(*SECOND_RUN).code == 0

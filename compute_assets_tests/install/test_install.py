@@ -7,10 +7,9 @@ import zipfile
 
 import pytest
 
-from compute_assets_tests.conftest import GUARD
 from compute_assets_tests.support.installer import UV, install
 from compute_assets_tests.support.processes import dagster_ui, graphql, run_command
-from compute_assets_tests.support.shared import ROOT
+from compute_assets_tests.support.shared import GUARD, ROOT
 
 pytestmark = pytest.mark.install
 

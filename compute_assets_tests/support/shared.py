@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+GUARD = ROOT / "compute_assets_tests/support/guard"
 SHARED = ROOT.parent / "shared"
 
 NOT_SHARED = "the reference recordings and archives are not beside the checkout"

@@ -3,10 +3,17 @@
 An audit hook could do the same, but Python calls one for every `id()`, which Pandera and Dagster use heavily.
 """
 
+import atexit
+import gc
 import ipaddress
 import os
 import socket
 from functools import wraps
+
+# Dagster's own processes spend half of their start on the garbage collector, and the tests start dozens of them.
+if threshold := os.environ.get("TESTS_GC_THRESHOLD"):
+    gc.set_threshold(int(threshold))
+    atexit.register(gc.freeze)
 
 
 class OutsideConnection(ConnectionRefusedError):

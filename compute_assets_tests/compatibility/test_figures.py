@@ -1,0 +1,73 @@
+"""On real days, each question's default rows are those that release 0.2.0 gives with `--last-known`."""
+
+import json
+
+import pytest
+
+from compute_assets_tests.support.built import built
+from compute_assets_tests.support.marts import query
+from compute_assets_tests.support.stores import AUGUST, AWS_ALONE, MAY
+
+pytestmark = pytest.mark.compatibility
+
+QUESTIONS = (
+    "shares",
+    f"shares --date {AUGUST} --group EU --provider gcp",
+    "shares --max-age 150",
+    "gpus",
+    "gpus --chip H100 --method-only",
+    "zones",
+    "rank",
+    "rank --group EU --by tier_1_zones_per_capita",
+    "rank --by grid_carbon",
+    "country Poland",
+    "country Egypt",
+    "country EU --show members",
+    "country Germany --show zones",
+    "country Germany --show chips",
+    "country Germany --show price",
+    "country Germany --show energy",
+    "country Ireland --show trend",
+    "prices H100",
+    "prices H100 --by country --provisioning spot",
+    "prices H100 --trend",
+    "capacity",
+    "trend",
+    "trend --group EU --chip H100",
+    "chips",
+    "roofline h200 l4 --workload batch",
+    "fit --model llama-3.1-70b --context 8192 --concurrency 20",
+    "fit --params 70B --group EU --by zone --sort price",
+)
+# In 0.2.0 these take no --last-known: they read it, or read no zones, in any case.
+WITHOUT_THE_FLAG = ("capacity", "trend", "prices H100 --trend")
+# 0.2.0 answered these from single days alone, and the others did so by default.
+OBSERVED_ONLY = (f"compare {MAY} {AUGUST}", f"compare {MAY} {AWS_ALONE} --by country", "gpus --first-seen", "zones")
+CASES = {
+    **{text: text if text.startswith(WITHOUT_THE_FLAG) else f"{text} --last-known" for text in QUESTIONS},
+    **{f"{text} --observed-only": text for text in OBSERVED_ONLY},
+}
+
+
+@pytest.fixture(scope="module")
+def old_rows(last_release, real_original):
+    def build(folder):
+        printed = last_release.run(real_original, *(([*old.split(), "--format", "json"], {}) for old in CASES.values()))
+        (folder / "rows.json").write_text(json.dumps(dict(zip(CASES, map(json.loads, printed), strict=True))))
+
+    return json.loads((built("old-rows", build) / "rows.json").read_text())
+
+
+@pytest.mark.parametrize("question", CASES)
+def test_the_rows_are_the_same(question, old_rows, real_opened, use_store, cli):
+    use_store(real_opened)
+    expected, rows = old_rows[question], cli(*question.split(), "--format", "json").json()
+    assert expected and len(rows) == len(expected)
+    for row, old in zip(rows, expected, strict=True):
+        assert {column: row[column] for column in old} == pytest.approx(old)
+
+
+@pytest.mark.parametrize("table", ["zones", "zone_tiers", "zone_accelerators", "instance_prices", "gpu_counts"])
+def test_this_release_publishes_the_same_rows_from_the_archives(table, real_opened, outage_store):
+    sql = f"FROM {table} ORDER BY ALL"
+    assert query(sql, outage_store) == query(sql, real_opened) != []
