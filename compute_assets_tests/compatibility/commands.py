@@ -18,7 +18,7 @@ def printed_by(arguments, variables):
         try:
             main(arguments)
         except SystemExit as stop:
-            assert not stop.code, arguments
+            assert not stop.code, f"{arguments} failed"
     return out.getvalue()
 
 

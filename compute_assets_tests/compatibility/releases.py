@@ -29,7 +29,7 @@ class Release:
         done = subprocess.run(
             [sys.executable, *arguments], cwd=self.installed, env=env, capture_output=True, text=True, timeout=900
         )
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0, done.stderr[-3000:]
         return done.stdout
 
     def run(self, store, *commands):

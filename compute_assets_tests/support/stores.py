@@ -24,7 +24,7 @@ def real_settings():
 
 
 def real_clusters():
-    return gzip.decompress(next((SHARED / "recordings/epoch").glob("*.csv.gz")).read_bytes())
+    return gzip.decompress((SHARED / "recordings/epoch/2025-12-17-gpu_clusters.csv.gz").read_bytes())
 
 
 @pytest.fixture(scope="session")
