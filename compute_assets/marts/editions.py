@@ -105,16 +105,19 @@ def listed_days(rows: list[tuple[Any, ...]]) -> dict[str, tuple[str, str]]:
 
 
 def save(store: Backend, edition: Edition) -> None:
-    """Its name begins with the id of its last day."""
-    data = json.dumps(edition._asdict()).encode()
-    last = date.fromisoformat(max(edition.days, default=str(FIRST_DAY)))
-    key = f"{FOLDER}/{edition.id(last)}.{_sha256(data)[:16]}.json.zst"
-    if _unpacked(store, key) != data:
+    if not is_stored(store, edition):
+        key, data = _as_file(edition)
         store.replace(key, zstandard.compress(data))
 
 
-def keys(store: Backend, near: str = "0000") -> Iterator[str]:
+def is_stored(store: Backend, edition: Edition) -> bool:
+    key, data = _as_file(edition)
+    return _unpacked(store, key) == data
+
+
+def keys(store: Backend, near: str = "") -> Iterator[str]:
     """Those whose last day is nearest to an id's day come first."""
+    near = near if _ID.fullmatch(near) else "0000"
     names = sorted(filter(_NAME.fullmatch, store.list(FOLDER)), key=lambda name: abs(day_of(name) - day_of(near)))
     return (f"{FOLDER}/{name}" for name in names)
 
@@ -134,6 +137,13 @@ def stored_ids(store: Backend) -> list[str]:
 
 def day_of(last_known_id: str) -> date:
     return FIRST_DAY + timedelta(days=int(last_known_id[:4], 16))
+
+
+def _as_file(edition: Edition) -> tuple[str, bytes]:
+    """Its name begins with the id of its last day."""
+    data = json.dumps(edition._asdict()).encode()
+    last = date.fromisoformat(max(edition.days, default=str(FIRST_DAY)))
+    return f"{FOLDER}/{edition.id(last)}.{_sha256(data)[:16]}.json.zst", data
 
 
 def _id(day: date, digest: str) -> str:

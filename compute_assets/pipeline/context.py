@@ -126,9 +126,10 @@ class ContextVerdict:
     reproduced: bool = False
 
 
-def verify(store: Backend, *, reproduce: bool = True) -> ContextVerdict | None:
-    """Check the current context's files, the marts' copy, and that its pulls give its tables. None if there is none."""
-    if not (key := context.current_key(store)):
+def verify(store: Backend, *, reproduce: bool = True, key: str = "") -> ContextVerdict | None:
+    """Check a context (default: the current one): its files, the marts, and that its pulls give its tables."""
+    current = context.current_key(store)
+    if not (key := key or current):
         return None
     try:
         manifest, stored = context.load_manifest(store, key), context.read_tables(store, key)
@@ -137,7 +138,7 @@ def verify(store: Backend, *, reproduce: bool = True) -> ContextVerdict | None:
         files = {name: context.read_blob(store, record.sha256) for name, record in records.items()}
     except DamagedFileError as error:
         return ContextVerdict([str(error)])
-    problems = _compare_marts(store, stored)
+    problems = _compare_marts(store, stored) if key == current else []
     differing = _differences(files, Seeds.from_bytes(seeds), stored) if reproduce else []
     # Another release may rightly read the same files in another way.
     if manifest.code_version == RELEASE:

@@ -1,6 +1,6 @@
 """Checking a snapshot. Intact: its files' hashes hold, and give its id. Reproduced: its raw pulls give its tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
@@ -10,19 +10,25 @@ import duckdb
 import polars as pl
 
 from compute_assets.errors import ComputeAssetsError, NoSnapshotError
-from compute_assets.marts import snapshots
+from compute_assets.marts import editions, snapshots
 from compute_assets.marts.connection import connect_to
+from compute_assets.marts.editions import Edition
+from compute_assets.marts.file import context_content, stored_seeds
+from compute_assets.marts.macros import sources_hash
 from compute_assets.marts.snapshots import Snapshot
 from compute_assets.pipeline.day import DayInputs, make_day
 from compute_assets.pipeline.ids import Tables, id_follows
 from compute_assets.pipeline.pull import Observations
 from compute_assets.reference.seeds import Seeds
+from compute_assets.schemas import SCHEMAS
+from compute_assets.schemas.base import conform
 from compute_assets.store import blobs, manifests, pulls
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE, held_by_marts
 from compute_assets.store.core import MARTS, DamagedFileError
 from compute_assets.store.manifests import Manifest
 from compute_assets.text import some
+from compute_assets.transforms import countries
 from compute_assets.transforms.identity import METHOD_VERSION, table_hash
 
 T = TypeVar("T")
@@ -64,6 +70,7 @@ class Verifier:
         self._store, self._reproduce = store, reproduce
         self._blob_problems: dict[str, list[str]] = {}
         self._seeds = cache(lambda digest: Seeds.from_bytes(blobs.get(store, digest)))
+        self._content = cache(lambda key: _content(manifests.load(store, key)))
 
     def verify(self, snapshot: Snapshot) -> Verdict:
         store, verdict = self._store, Verdict(snapshot)
@@ -71,7 +78,8 @@ class Verifier:
         if snapshot.key is None:
             problems.append(f"Only {MARTS} has it: its manifest is missing or damaged.")
             return verdict
-        manifest = manifests.load(store, snapshot.key)
+        if not (manifest := _read(problems, manifests.load, store, snapshot.key)):
+            return verdict
         used = [pull for key in manifest.pulls.values() if (pull := _read(problems, pulls.load, store, key))]
         digests = sorted({file.sha256 for pull in used for file in pull.files.values()})
         for digest in digests:
@@ -100,6 +108,34 @@ class Verifier:
                 )
         return verdict
 
+    def snapshots_of(self, edition: Edition) -> list[Snapshot]:
+        """Those that a last-known id rests on."""
+        held = held_by_marts(self._store).days
+        return [
+            Snapshot(day := date.fromisoformat(text), content.split()[-1], "", held.get(day) != key, key)
+            for text, (key, content) in edition.days.items()
+        ]
+
+    def check_edition(self, edition: Edition, but: Collection[str] = ()) -> list[str]:
+        """Whether the files that an edition names still give its ids. `but` are manifests that are known to be lost."""
+        store, problems = self._store, list[str]()
+        for key, content in edition.days.values():
+            if key not in but and (found := _read(problems, self._content, key)) not in (None, content):
+                problems.append(f"{store.location}/{key} is not the manifest that was published: it has {found}.")
+        if edition.later_seeds:
+            _read(problems, stored_seeds, store, edition.later_seeds)
+        if edition.context and context_content(store, edition.context) != edition.context_content:
+            problems.append(f"{store.location}/{edition.context} is missing or has changed. Restore it from a backup.")
+        return problems
+
+    def check_editions(self, but: Collection[str]) -> list[str]:
+        """Of every stored edition."""
+        problems: list[str] = []
+        for key in editions.keys(self._store):
+            if edition := _read(problems, editions.load, self._store, key):
+                problems += self.check_edition(edition._replace(context=""), but)
+        return list(dict.fromkeys(problems))
+
     def _compare_marts(self, manifest: Manifest, stored: Tables) -> list[str]:
         problems, marts = [], f"{self._store.location}/{MARTS}"
         try:
@@ -117,6 +153,16 @@ class Verifier:
         return problems
 
 
+def current_edition(store: Backend) -> tuple[Edition, list[str]]:
+    """That of the marts, and the problem if it is not stored: its ids would then not outlive the next run."""
+    with connect_to(store) as con:
+        edition = editions.held_by(con)
+    # Marts of an earlier layout, in a store that cannot be written, get theirs before they are next changed.
+    if editions.is_stored(store, edition) or not held_by_marts(store).layout.startswith(sources_hash()):
+        return edition, []
+    return edition, [f"The list of what the marts hold is missing from {store.location}/{editions.FOLDER}. {RESTORE}"]
+
+
 def differences(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables) -> list[str]:
     """How a snapshot's tables differ from those that this release makes of its pulls and seeds."""
     hint = f"Release {manifest.code_version} published it."
@@ -125,6 +171,8 @@ def differences(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables
         made = make_day(DayInputs(manifest.day, used, seeds, Observations(store)), check=False)
     except ComputeAssetsError as error:
         return [f"The day cannot be recomputed: {error} {hint}"]
+    if manifest.method_version in editions.BEFORE_CLOUDS:
+        made |= _before_clouds(manifest.day, made, seeds)
     # Tables and columns that a later release added were never published, so they are not compared.
     return [
         f"{name} differs from what the raw pulls give. {hint}"
@@ -133,6 +181,24 @@ def differences(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables
         and table_hash(name, table.select(pl.selectors.by_name(stored[name].columns, require_all=False)))
         != table_hash(name, stored[name])
     ]
+
+
+def _before_clouds(day: date, made: Tables, seeds: Seeds) -> dict[str, pl.DataFrame]:
+    """The two marts as they were counted then: a cloud that was not pulled was no gap, and no zero gave way to one."""
+    known = seeds["countries"], seeds["regions"].clear(), seeds["providers"]
+    names = ("zone_tiers", "zone_accelerators", "coverage", "accelerators", "region_accelerators")
+    tiers, chips, coverage, specifications, by_region = (made[name] for name in names)
+    profiles = countries.country_profiles(day, tiers, chips, coverage, specifications, by_region, *known)
+    profiles = profiles.with_columns(pl.col("^ai_zones_provider_.*$").fill_null(0 * pl.col("ai_zones")))
+    shares = countries.country_shares(day, tiers, coverage, *known)
+    return {
+        name: conform(SCHEMAS[name], rows)
+        for name, rows in (("country_profiles", profiles), ("country_shares", shares))
+    }
+
+
+def _content(manifest: Manifest) -> str:
+    return f"{manifest.method_version} {manifest.seeds_hash} {manifest.snapshot_id}"
 
 
 def _read(problems: list[str], read: Callable[..., T], *arguments: object) -> T | None:
