@@ -9,6 +9,7 @@ import pytest
 from compute_assets import connect
 from compute_assets.errors import InputError, NoSnapshotError, StoreError
 from compute_assets.marts.instances import require_instances
+from compute_assets.marts.selection import select
 from compute_assets.schemas import SCHEMAS
 from compute_assets_tests.support.marts import cut_short, everything, files, override
 from compute_assets_tests.support.synthetic import catalogue, publish
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 FIRST, SECOND = date(2026, 1, 1), date(2026, 1, 2)
 T4_TIER = "SELECT DISTINCT tier FROM accelerators WHERE accelerator_model = 'NVIDIA T4'"
-ISLES = "SELECT country FROM internal.country_groups WHERE country_group = 'Isles'"
+ISLES = "SELECT country FROM country_groups WHERE country_group = 'Isles'"
 
 
 @pytest.fixture(scope="module")
@@ -64,11 +65,13 @@ def test_a_superseded_id_gives_every_table_and_view_as_it_was(made, whole):
             assert con.cursor().execute(sql).fetchall() == rows, name
         assert set(SCHEMAS) < set(as_cited)
         assert con.sql(f"FROM compare_zones('{FIRST}', '{FIRST}')").fetchall() == []
-        assert con.sql("FROM internal.snapshots").fetchall() == [(FIRST, cited, "aws", True)]
         assert con.sql(ISLES).fetchall() == []
         require_instances(con)
         with pytest.raises(duckdb.Error, match="read-only"):
             con.execute("DELETE FROM zones")
+    for snapshot, superseded in ((cited, True), (made[2], False)):
+        with select(snapshot=snapshot) as selection:
+            assert (selection.id, selection.last_known, selection.superseded) == (snapshot, False, superseded)
     assert files(whole) == before
 
 
@@ -79,7 +82,6 @@ def test_a_current_id_has_its_own_day_accelerators_and_groups(made, store, reque
         assert con.sql("SELECT snapshot_date, tier FROM zone_tiers").fetchall() == [(FIRST, "tier_1")]
         assert (con.sql(T4_TIER).fetchall(), newest.sql(T4_TIER).fetchall()) == ([("tier_1",)], [("tier_3",)])
         assert con.sql(ISLES).fetchall() == [("IE",)]
-        assert con.sql("FROM internal.snapshots").fetchall() == [(FIRST, made[2], "aws", False)]
 
 
 @pytest.mark.parametrize(("given", "message"), [("", "is empty"), (" ", "is empty"), ("0" * 16, "snapshots --all")])
