@@ -151,7 +151,7 @@ def _dates(comparison: Comparison, coverage: pl.DataFrame, is_after: bool) -> st
     known = "; ".join(f"{provider} {date_span(first, last)}" for provider, first, last in spans) or "no zone"
     unseen = sorted({*coverage["provider"], *(comparison.selection.providers or ())} - set(side["provider"]))
     basis = "Last known" if comparison.selection.last_known else "Observed"
-    return f"{basis} on {comparison.days[is_after]}: {known}." + (f" Not {some(unseen, 7)}." if unseen else "")
+    return f"{basis} on {comparison.days[is_after]}: {known}." + (f" Missing: {some(unseen, 7)}." if unseen else "")
 
 
 def _zones(rows: pl.DataFrame) -> pl.DataFrame:
