@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from compute_assets.catalogue import Region
+from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 DAYS = D1, D2, D3, D4, D5 = [date(2026, 1, number) for number in range(1, 6)]
@@ -162,13 +163,13 @@ def test_the_raw_figures_are_those_of_the_marts(con):
 def test_each_macro_takes_providers_and_refuses_a_day_without_a_snapshot(con, macro):
     narrowed = rows(con, f"FROM {macro}('{D1}', '{D2}', providers := ['gcp'])")
     assert {row["country"] for row in narrowed} == {"FI", "PL"}
-    for query in (
+    for sql in (
         f"FROM {macro}('{D1}', '2020-02-02')",
         f"SELECT count(*) FROM {macro}('2020-02-02', '2020-02-02')",
         f"FROM {macro}('2020-02-02', '{D1}', providers := ['gcp']) WHERE country = 'ZW'",
     ):
         with pytest.raises(duckdb.Error, match="No snapshot is published for 2020-02-02"):
-            con.sql(query).fetchall()
+            con.sql(sql).fetchall()
 
 
 def test_spells(con):
@@ -237,7 +238,24 @@ def test_another_repository_is_another_source_and_another_commit_is_not(con, sto
         assert copy.sql(archived.replace("cause", "cause, detail")).fetchall() == [
             ("source", "skypilot-org/skypilot-catalog to synthetic/second")
         ]
+        breaks = copy.sql("""SELECT "break" FROM trend(countries := ['FI'])""").fetchall()
+        assert breaks[1] == ("gcp: 2 zones with a new source (skypilot-org/skypilot-catalog to synthetic/second)",)
         assert spells(copy, "archived-later")[0][4] == "first_observed"
         assert first_seen(copy, "FI", "L4") == [(D2, "source", False, None)]
         comparable = f"SELECT bool_or(like_for_like) FROM zone_pairs('{D1}', '{D2}', ['gcp'])"
         assert copy.sql(comparable).fetchall() == [(False,)]
+
+
+def test_a_chip_whose_zones_went_unobserved_has_no_zero(store_path):
+    aws, google = (catalogue({region: {"a": [chip]}}) for region, chip in (("us-east-1", "T4"), ("us-east1", "H100")))
+    publish(store_path, "2026-03-01", aws=aws, gcp=google)
+    publish(store_path, "2026-03-02", aws=catalogue({"us-east-1": {"a": ["L4"]}}))
+    counts = "SELECT accelerator_model, zones_before, zones_after FROM compare_gpus('2026-03-01', '2026-03-02')"
+    assert query(counts) == [("NVIDIA H100", 1, None), ("NVIDIA L4", 0, 1), ("NVIDIA T4", 1, 0)]
+
+
+def test_the_bundled_catalogue_and_motos_archive_are_one_source(store_path):
+    for day, source, chip in (("2026-03-01", "archive", "T4"), ("2026-03-02", "bundled", "H100")):
+        publish(store_path, day, aws=(source, catalogue({"eu-west-1": {"ie1": [chip]}})))
+    assert query('SELECT provider_change, "break" FROM trend()') == [(0, None), (1, None)]
+    assert query("SELECT cause FROM compare_zones('2026-03-01', '2026-03-02')") == [("provider",)]

@@ -47,7 +47,10 @@ COMMENT ON MACRO TABLE provider_turns IS
 
 
 CREATE OR REPLACE MACRO region_runs(since, until, max_age, chips) AS TABLE
-WITH turns AS MATERIALIZED (FROM provider_turns(since, until, max_age, chips)),
+WITH turns AS MATERIALIZED (
+    SELECT *, row_number() OVER (PARTITION BY provider ORDER BY snapshot_date) AS turn
+    FROM provider_turns(since, until, max_age, chips)
+),
 contents AS (
     SELECT snapshot_date, provider, region, bit_xor(hash(hash(zone_id, country, tier, extended_tier))) AS zones
     FROM zone_tiers
@@ -60,14 +63,19 @@ looks AS (
     JOIN turns USING (snapshot_date, provider)
     LEFT JOIN contents USING (snapshot_date, provider, region)
 ),
+-- A turn that leaves the region out ends its run, since it may have listed one of its zones elsewhere.
 ends AS (
     SELECT
         provider, region, snapshot_date, status, origin, rules, observed_at,
         NOT repeats AND coalesce(
-            content <> lag(content) OVER days OR day_before - lag(snapshot_date) OVER days > max_age, true
+            content <> lag(content) OVER days OR turn - lag(turn) OVER days > 1
+            OR day_before - lag(snapshot_date) OVER days > max_age,
+            true
         ) AS is_first,
         NOT lasts AND coalesce(
-            content <> lead(content) OVER days OR lead(day_before) OVER days - snapshot_date > max_age, true
+            content <> lead(content) OVER days OR lead(turn) OVER days - turn > 1
+            OR lead(day_before) OVER days - snapshot_date > max_age,
+            true
         ) AS is_last
     FROM looks
     WINDOW days AS (PARTITION BY provider, region ORDER BY snapshot_date)

@@ -7,6 +7,8 @@ import pytest
 
 import compute_assets
 from compute_assets.catalogue import Offering, Region
+from compute_assets.errors import InputError
+from compute_assets_tests.support.analyst_world import LAST, SECOND, analyst_store  # noqa: F401
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 BEFORE, AFTER = "2026-01-01", "2026-02-01"
@@ -109,14 +111,16 @@ def test_tables_for_reading(compare, by, line):
     assert "not how many are installed" in result.err
 
     nothing = compare("--by", by, "--country", "Peru")
-    assert (nothing.code, len(nothing.out.partition("\n\n")[0].splitlines())) == (0, 2)
-    assert "No zone was observed in PE" in nothing.out
+    assert nothing.code == 0 and "0 zones differ" in nothing.out
+    assert "No zone is known in PE" in nothing.out
 
 
 @pytest.mark.parametrize(
     ("days", "options", "code", "words"),
     [
-        ((BEFORE, "2026-01-15"), [], 1, f"no snapshot of 2026-01-15. Nearest: {BEFORE}, {AFTER}"),
+        ((BEFORE, "2026-01-15"), ["--observed-only"], 1, f"no snapshot of 2026-01-15. Nearest: {BEFORE}, {AFTER}"),
+        ((BEFORE, "2026-01-15"), [], 0, "Both days have the same data of aws, homecloud"),
+        (("2025-12-31", AFTER), [], 1, f"The first is of {BEFORE}"),
         ((BEFORE, "2999-01-01"), [], 2, "in the future"),
         ((BEFORE, "1 Feb"), [], 2, "YYYY-MM-DD"),
         ((BEFORE, AFTER), ["--provider", "awz"], 2, "Did you mean aws"),
@@ -129,3 +133,16 @@ def test_odd_input_is_explained(compare, days, options, code, words):
     result = compare(*options, days=days)
     assert result.code == code
     assert words in (result.err if code else result.out)
+
+
+@pytest.mark.usefixtures("analyst_store")
+def test_a_region_out_of_sight_is_a_change_only_as_observed(cli):
+    assert compute_assets.compare(SECOND, LAST, country="IE").is_empty()
+    assert f"Last known on {LAST}: aws {SECOND}." in cli("compare", SECOND, LAST, "--country", "IE").err
+
+    observed = compute_assets.compare(SECOND, LAST, country="IE", observed_only=True)
+    assert observed["cause", "detail"].rows() == [("coverage", f"not observed on {LAST}")]
+    assert observed.columns[-1] == "source_after"
+    assert "-NVIDIA" not in cli("compare", SECOND, LAST, "--country", "IE", "--observed-only").out
+    with pytest.raises(InputError, match="zone, country, gpu"):
+        compute_assets.compare(SECOND, LAST, by="chip")

@@ -1,22 +1,20 @@
 """`trend` as a command and a function, on SYNTHETIC days and on the real archives."""
 
+from datetime import date
 from pathlib import Path
 
 import pytest
-from compute_assets.answers.trends import Trends
 
 import compute_assets
+from compute_assets.answers.trend_rows import History, profile_trend, trend_rows
 from compute_assets.errors import InputError
 from compute_assets.marts.selection import select
 from compute_assets_tests.support.analyst_world import FIRST, LAST, SECOND, analyst_store  # noqa: F401
 from compute_assets_tests.support.marts import override
-from compute_assets_tests.support.mirror import real_mirror
-from compute_assets_tests.support.shared import needs_shared
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 on_three_days = pytest.mark.usefixtures("analyst_store")
 
-REAL_DAYS = ("2026-08-01", "2023-07-01", "2026-12-07", "2024-11-03", "2026-05-02", "2024-04-23", "2025-05-11")
 INDEPENDENT_COUNT = {
     "total_zones": [195, 204, 216, 222, 340, 340, 341],
     "tier_1_zones": [34, 42, 66, 103, 197, 200, 206],
@@ -42,6 +40,8 @@ def test_the_table_leads_with_the_answer_and_fits_a_terminal(cli):
     [
         ({"country": "IE"}, [None, 1, 1]),
         ({"country": "IE", "max_age": 2}, [None, 1, None]),
+        ({"country": "IE", "observed_only": True}, [None, 1, None]),
+        ({"country": "IE", "end": "2999-01-01"}, [None, 1, 1]),
         ({"group": "EU", "start": SECOND}, [4, 8]),
         ({"provider": "tencent"}, [None, None, 2]),
         ({"method_only": True, "country": "DE"}, [3, 3, 5]),
@@ -82,12 +82,11 @@ def test_the_chart_names_what_it_shows_and_whose_data_it_is(cli):
     [
         (f"trend --from {LAST} --to {FIRST}", 2, "Swap the two dates"),
         ("trend --from 2026-01-07 --to 2026-01-08", 1, f"Nearest: {SECOND}, {LAST}"),
+        ("trend --from 2026-02-01", 1, f"Nearest: {LAST}"),
         ("trend --country Poland", 1, "No zones in PL are known"),
         ("trend --chip h1000", 2, "Did you mean"),
         ("trend --max-age -1", 2, "0 or more"),
         ("trend --plot chart.txt", 2, ".png, .svg"),
-        ("report --max-age 30", 2, "Add --last-known"),
-        ("report --last-known --snapshot 0123", 2, "Use --date"),
     ],
 )
 def test_wrong_options_get_the_cause_and_the_fix(cli, command, code, message):
@@ -110,18 +109,33 @@ def test_seeds_make_a_break_only_where_they_move_a_figure(store_path, tmp_path):
         publish(store_path, day, seeds=seeds, aws=made)
     rows = compute_assets.trend().select("tier_1_change", "classification_change", "break").rows()
     assert rows == [(0, 0, None), (0, 0, None), (1, 1, "aws: 1 zone reclassified")]
-    with select() as selection:
-        in_the_report = Trends(selection)
-        assert in_the_report.of()["break"].to_list() == [row[2] for row in rows]
-        assert in_the_report.of(country="SE")["break"].to_list() == [None] * 3
 
 
-@needs_shared
+@on_three_days
+def test_the_command_a_profile_and_the_site_agree_on_ireland():
+    """Its zone comes into sight on the second day, and its region fails on the third."""
+    with select(country="IE") as ireland:
+        command = trend_rows(ireland, date.fromisoformat(FIRST))
+        profile, history = profile_trend(ireland), History(ireland.everywhere, date.fromisoformat(FIRST))
+        line = history.line(country="IE")
+        assert history.breaks(country="IE").rows() == [(date.fromisoformat(SECOND), "aws", "newly observed", 1)]
+    assert command["total_zones", "like_for_like_total_zones", "break"].rows() == [
+        (None, None, None),
+        (1, 1, "aws: 1 zone newly observed"),
+        (1, 1, None),
+    ]
+    for other, rows in ((profile, command), (line, command[1:])):
+        shared = [name for name in other.columns if name in rows]
+        assert len(shared) == 5 and other[shared].equals(rows[shared])
+
+
+@on_three_days
+def test_a_chip_that_spreads_by_coming_into_sight_is_not_put_down_to_the_providers(cli):
+    assert "Not all of that is the providers' doing" in " ".join(cli("trend", "--chip", "t4").out.split())
+
+
 @pytest.mark.slow
-def test_seven_real_days_in_any_order_match_an_independent_count(cli, monkeypatch):
-    monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", real_mirror())
-    for day in REAL_DAYS:
-        assert cli("backfill", "--from", day, "--to", day).code == 0
-    assert compute_assets.trend().select(*INDEPENDENT_COUNT).to_dict(as_series=False) == INDEPENDENT_COUNT
-    with select(country=["Poland"], last_known=True) as selection:
-        assert selection.read("country_profiles")["best_tier"].to_list() == ["tier_1"]
+def test_seven_real_days_in_any_order_match_an_independent_count(history_store):
+    assert (
+        compute_assets.trend(store=history_store)[list(INDEPENDENT_COUNT)].to_dict(as_series=False) == INDEPENDENT_COUNT
+    )

@@ -1,0 +1,1 @@
+from compute_assets_tests.support.histories import marts  # noqa: F401
