@@ -14,9 +14,9 @@ from compute_assets.answers.credits import credits_of
 from compute_assets.answers.many_days import Span, from_macro, providers_seen, select_up_to
 from compute_assets.answers.options import Option
 from compute_assets.answers.question import question
-from compute_assets.errors import InputError, NoSnapshotError
-from compute_assets.marts.days import published_days
-from compute_assets.marts.selection import Selection, resolve_day
+from compute_assets.errors import InputError
+from compute_assets.marts.days import resolve_day
+from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span, percent, plural, some
 
 By = Literal["zone", "country", "gpu"]
@@ -45,7 +45,7 @@ def compare(
     days = clock.parse_day(before), clock.parse_day(after)
     clock.check_day(max(days))
     with select_up_to(max(days), scope) as (selection, cited):
-        _require(selection, min(days))
+        _require(selection, days)
         yield answer(Comparison(days[0], selection, days[1]), by, cited)
 
 
@@ -98,23 +98,20 @@ def answer(comparison: Comparison, by: By = "zone", cited: str | None = None) ->
         layout=lambda: [Table(layout(rows)), *meaning],
         gaps=[f"No zone is known in {some(unobserved)} on either day."] if unobserved else [],
         caveats=list(_cautions(comparison)),
-        details=[*headline, *dates, *meaning],
+        beside_rows=[*headline, *meaning],
+        details=dates,
         credits=lambda: credits_of(coverage.filter("seen")),
         beyond_the_day=True,
     )
-    name = f"Snapshots up to {selection.day} ({cited}): where chips are on offer, not how many are installed."
+    name = f"As of {selection.day} ({cited}): where chips are on offer, not how many are installed."
     return replace(found, id=cited, notes=lambda: [name, *dates])
 
 
-def _require(selection: Selection, earlier: date) -> None:
-    if selection.one_day and earlier != selection.day:
-        raise InputError("A day's own id names no other day. Give the id that `compare` printed, or drop --snapshot.")
-    if not selection.last_known:
-        resolve_day(selection.con, earlier)
-        resolve_day(selection.con, selection.day)
-    elif earlier < (first := published_days(selection.con)[0]):
-        fix = "`compute-assets backfill` publishes past days."
-        raise NoSnapshotError(f"There is no snapshot up to {earlier}. The first is of {first}.", fix)
+def _require(selection: Selection, days: tuple[date, date]) -> None:
+    for day in days:
+        if day > selection.day or (selection.one_day and day != selection.day):
+            raise InputError(f"That id does not name {day}. Give the id that `compare` printed, or drop --snapshot.")
+        resolve_day(selection.con, day, selection.max_age if selection.last_known else None)
 
 
 def _causes(comparison: Comparison) -> list[str]:

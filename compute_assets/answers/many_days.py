@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 
 from compute_assets.answers.options import Known, Places, Providers, Stored
-from compute_assets.errors import InputError
 from compute_assets.marts.selection import Selection, select
 from compute_assets.store.connection import literal
 from compute_assets.vocabulary import SEEN
@@ -23,8 +22,6 @@ class Span(Places, Providers, Known, Stored, total=False):
 def select_up_to(last: date | None, scope: Span) -> Iterator[tuple[Selection, str]]:
     """The selection of the last day that is read, and the id to cite. An id that was given may name later days too."""
     with select(None if scope.get("snapshot") else last, **scope) as selection:
-        if last and last > selection.day:
-            raise InputError(f"That id names the days up to {selection.day}, so not {last}. Drop --snapshot.")
         yield replace(selection, day=last) if last and last < selection.day else selection, selection.full_id
 
 

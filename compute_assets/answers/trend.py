@@ -19,7 +19,9 @@ from compute_assets.answers.options import First, Last, Names, Option
 from compute_assets.answers.question import question
 from compute_assets.answers.trend_rows import trend_rows
 from compute_assets.errors import NoSnapshotError
-from compute_assets.marts.selection import Selection, resolve_days
+from compute_assets.marts.days import resolve_days
+from compute_assets.marts.opening import connect
+from compute_assets.marts.selection import Selection
 from compute_assets.text import plural, some
 
 _HEADINGS = {"total_zones": "zones", "ai_zones": "ai_zones", "tier_1_zones": "tier_1", "tier_1_countries": "countries"}
@@ -46,8 +48,11 @@ def trend(
     The change in `tier_1_zones` since the first day is split by cause. Counts are null where no zone is known.
     """
     first, last = (None if day is None else clock.parse_day(day) for day in (start, end))
+    if last and not scope.get("snapshot"):
+        with connect(scope.get("store")) as con:
+            last = resolve_days(con, first, last)[-1]
     clock.check_range(first, last)
-    with select_up_to(last if last and last <= clock.today() else None, scope) as (selection, cited):
+    with select_up_to(last, scope) as (selection, cited):
         yield answer(selection, first, chip, plot, cited)
 
 

@@ -23,7 +23,7 @@ def _change(description: str) -> Any:
 
 
 def _like_for_like(column: str) -> Any:
-    return _count(f"As `{column}`, over the regions known on both the first day and the last.")
+    return _count(f"As `{column}`, over the regions known on both the first day with a figure and the last day.")
 
 
 class Trend(Dated):

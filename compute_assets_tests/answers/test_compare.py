@@ -120,7 +120,7 @@ def test_tables_for_reading(compare, by, line):
     [
         ((BEFORE, "2026-01-15"), ["--observed-only"], 1, f"no snapshot of 2026-01-15. Nearest: {BEFORE}, {AFTER}"),
         ((BEFORE, "2026-01-15"), [], 0, "Both days have the same data of aws, homecloud"),
-        (("2025-12-31", AFTER), [], 1, f"The first is of {BEFORE}"),
+        (("2025-12-31", AFTER), [], 1, f"the first snapshot is of {BEFORE}"),
         ((BEFORE, "2999-01-01"), [], 2, "in the future"),
         ((BEFORE, "1 Feb"), [], 2, "YYYY-MM-DD"),
         ((BEFORE, AFTER), ["--provider", "awz"], 2, "Did you mean aws"),
