@@ -45,11 +45,11 @@ def percent(share: float, digits: int = 0, unit: str = "%") -> str:
     return f"{Decimal(f'{share * 100:.9f}').quantize(Decimal(10) ** -digits, ROUND_HALF_UP)}{unit}"
 
 
-def did_you_mean(text: str, choices: Iterable[str]) -> str:
+def did_you_mean(text: str, choices: Iterable[str], opening: str = "Did you mean") -> str:
     """A sentence with the nearest choices, led by a space; empty if none is near."""
     folded = {choice.casefold(): choice for choice in choices}
     near = [folded[match] for match in difflib.get_close_matches(text.casefold(), folded, n=3)]
-    return f" Did you mean {' or '.join(near)}?" if near else ""
+    return f" {opening} {' or '.join(near)}?" if near else ""
 
 
 def line_width() -> int:

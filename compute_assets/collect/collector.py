@@ -57,8 +57,6 @@ class Collector:
         """The base URL that replaces all of the provider's hosts, if one is set."""
         self.timeout = limits.request_timeout
         """Give this to the SDK for connecting and for reading."""
-        self.stopped_by: Cause | None = None
-        """After `run`: the cause of the fault that stopped the work as a whole, if one did."""
         self._limits, self._workers, self._interval = limits, workers, 1 / requests_per_second
         self._providers_words, self._redactor = explain, Redactor()
         self.hide = self._redactor.hide
@@ -107,7 +105,7 @@ class Collector:
                 tokens.add(token)
         except Fault as fault:
             page = f", page {len(exchange.pages) + 1}" if exchange.pages else ""
-            exchange.failure = f"{name}{page}: {fault}"
+            exchange.failure, exchange.cause = f"{name}{page}: {fault}", fault.cause
             raise NotObserved(exchange.failure, fault.cause) from None
 
     def download(self, name: str, request: Callable[[], bytes]) -> None:
@@ -117,7 +115,7 @@ class Collector:
             exchange.pages.append(self.attempt(lambda: Page(request(), None)).body)
             exchange.failure = None
         except Fault as fault:
-            exchange.failure = f"{name}: {fault}"
+            exchange.failure, exchange.cause = f"{name}: {fault}", fault.cause
             raise NotObserved(exchange.failure, fault.cause) from None
 
     def remember(self, name: str, fact: object) -> None:
@@ -179,7 +177,10 @@ class Collector:
         finally:
             self._over.set()
         # Late threads may still write. The failure is read first, so that a listing is never taken as whole too early.
-        ended = {key: Exchange(failure=now.failure, pages=now.pages[:]) for key, now in self._exchanges.copy().items()}
+        ended = {
+            key: Exchange(failure=now.failure, cause=now.cause, pages=now.pages[:])
+            for key, now in self._exchanges.copy().items()
+        }
         return write_replies(ended, self._redactor)
 
     def _probe_regions(self, regions: list[str], work: Callable[[str], object]) -> None:
@@ -199,9 +200,8 @@ class Collector:
         except Exception as error:
             ours = isinstance(error, NotObserved | Fault | KeyError)
             known = error if ours else self._in_providers_words(error)
-            self._exchanges[region, ""] = Exchange(failure=reason(known) if known else _words(error))
-            if not region and isinstance(known, NotObserved | Fault):
-                self.stopped_by = known.cause
+            cause = known.cause if isinstance(known, NotObserved | Fault) else None
+            self._exchanges[region, ""] = Exchange(failure=reason(known) if known else _words(error), cause=cause)
 
     def _send(self, request: Callable[[], T]) -> T:
         with self._lock:

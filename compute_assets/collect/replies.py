@@ -2,8 +2,8 @@
 
 The file is a stream of JSON values, so `jq` reads it. The first line is `{"format": 1}`. Then, sorted by region and
 call, each reply is a line `{"region", "call", "bytes"}` followed by that many bytes and a line break, and each failure
-is a line `{"region", "call", "failure"}`. An empty region means the whole provider. An empty call means that the
-region's work, or the whole pull, stopped.
+is a line `{"region", "call", "failure"}`, with its `"cause"` if that is known. An empty region means the whole
+provider. An empty call means that the region's work, or the whole pull, stopped.
 """
 
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,7 @@ from typing import Any
 import orjson
 
 from compute_assets.catalogue import Catalogue, Region
-from compute_assets.collect.faults import NotObserved, reason
+from compute_assets.collect.faults import Cause, NotObserved, reason
 from compute_assets.collect.redaction import Redactor
 from compute_assets.errors import StoreError
 
@@ -31,6 +31,7 @@ class Exchange:
 
     pages: list[bytes | memoryview] = field(default_factory=list)
     failure: str | None = None
+    cause: Cause | None = None
 
 
 def write_replies(exchanges: Mapping[tuple[str, str], Exchange], redactor: Redactor | None) -> bytes:
@@ -44,7 +45,8 @@ def write_replies(exchanges: Mapping[tuple[str, str], Exchange], redactor: Redac
             body = reply(bytes(page))
             file.writelines((_line(key | {"bytes": len(body)}), body, b"\n"))
         if exchange.failure:
-            file.write(_line(key | {"failure": message(exchange.failure)}))
+            cause = {"cause": exchange.cause.name} if exchange.cause else {}
+            file.write(_line(key | {"failure": message(exchange.failure)} | cause))
     return file.getvalue()
 
 
@@ -74,6 +76,7 @@ class Replies:
             exchange = self._exchanges.setdefault((header["region"], header["call"]), Exchange())
             if "failure" in header:
                 exchange.failure, start = header["failure"], end
+                exchange.cause = Cause.__members__.get(header.get("cause"))
             else:
                 exchange.pages.append(view[end : end + header["bytes"]])
                 start = end + header["bytes"] + 1
@@ -113,6 +116,14 @@ class Replies:
         """Why calls failed or work stopped, each after its region. The whole provider's come first."""
         failed = ((region, exchange.failure) for (region, _), exchange in self._exchanges.items() if exchange.failure)
         return [f"{region}: {failure}" if region else failure for region, failure in failed]
+
+    def stopped_by(self) -> Cause | None:
+        """Why the pull as a whole stopped early, if a fault is why."""
+        return self._exchanges.get(("", ""), Exchange()).cause
+
+    def first_cause(self) -> Cause | None:
+        """That of the first of `failures`."""
+        return next((exchange.cause for exchange in self._exchanges.values() if exchange.failure), None)
 
     def calls(self, region: str = "") -> list[str]:
         """The calls that were begun for a region."""

@@ -1,13 +1,32 @@
-"""The pipeline's checks as Dagster's asset checks."""
+"""The pipeline's pulls and checks as Dagster's specs and results."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import dagster as dg
 
 from compute_assets.defs.metadata import findings
 from compute_assets.defs.partitions import daily_partitions
 from compute_assets.pipeline.checks import Outcome
+
+Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+
+
+def raw_spec(key: str, description: str, kind: str, group: str = "raw", deps: Sequence[str] = ()) -> dg.AssetSpec:
+    return dg.AssetSpec(
+        key, deps=deps, description=description, group_name=group, kinds={kind}, code_version="1", skippable=True
+    )
+
+
+def raw_results(
+    context: dg.AssetExecutionContext, key: str, metadata: Mapping[str, Any], version: str, outcome: Outcome
+) -> Results:
+    """A raw asset always materializes, with what its check found. `version` is empty if it has no pull."""
+    if dg.AssetKey(key) in context.selected_asset_keys:
+        shown = {**metadata, **findings([outcome])}
+        yield dg.MaterializeResult(asset_key=key, metadata=shown, data_version=dg.DataVersion(version or "none"))
+    yield from check_results(context, key, [outcome])
 
 
 def check_spec(

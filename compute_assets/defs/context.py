@@ -1,13 +1,11 @@
 """The context's assets, with their job and its monthly schedule. No day's job touches them."""
 
-from collections.abc import Iterator
-
 import dagster as dg
 
-from compute_assets.defs.checks import check_results, check_spec
+from compute_assets.defs.checks import Results, check_spec, raw_results, raw_spec
 from compute_assets.defs.io_manager import IO_MANAGER, TableIOManager
 from compute_assets.defs.jobs import scheduled_by_default
-from compute_assets.defs.metadata import column_schema, data_version, describe, findings
+from compute_assets.defs.metadata import column_schema, data_version, describe
 from compute_assets.defs.resources import marts_of
 from compute_assets.defs.steps import reported
 from compute_assets.pipeline import context as pipeline
@@ -23,35 +21,27 @@ _CHECK = "The newest pull could be read, and its rows fit their table's model."
 
 @dg.multi_asset(
     specs=[
-        dg.AssetSpec(
+        raw_spec(
             f"raw_{name}",
-            description=f"{source.what}, as received. {source.credit.title} ({source.credit.licence}).",
-            group_name=GROUP,
-            kinds={"file"},
-            code_version="1",
-            skippable=True,
+            f"{source.what}, as received. {source.credit.title} ({source.credit.licence}).",
+            "file",
+            GROUP,
         )
         for name, source in CONTEXT_SOURCES.items()
     ],
     check_specs=[check_spec(f"raw_{name}", f"{name}_read", _CHECK, daily=False) for name in CONTEXT_SOURCES],
     can_subset=True,
 )
-def raw_context(
-    context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam[TableIOManager]
-) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+def raw_context(context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam[TableIOManager]) -> Results:
     io = compute_assets_io
     for name, source in CONTEXT_SOURCES.items():
-        key = dg.AssetKey(f"raw_{name}")
         with reported(context.log):
-            if key in context.selected_asset_keys:
-                pipeline.pull(io.store, Settings.load(), io.seeds, source)
+            if dg.AssetKey(f"raw_{name}") in context.selected_asset_keys:
+                pipeline.pull(io.store, Settings.load(), source)
             good, found = pipeline.last_good(io.store, io.seeds, source)
-        outcome = Outcome(f"{name}_read", False, found)
-        if key in context.selected_asset_keys:
-            used = {"record": good.record.key, "source_ref": good.record.source_ref} if good else {}
-            version = dg.DataVersion(good.record.sha256[:16] if good else "none")
-            yield dg.MaterializeResult(asset_key=key, metadata=used | findings([outcome]), data_version=version)
-        yield from check_results(context, f"raw_{name}", [outcome])
+        used = {"record": good.record.key, "source_ref": good.record.source_ref} if good else {}
+        version = good.record.sha256[:16] if good else ""
+        yield from raw_results(context, f"raw_{name}", used, version, Outcome(f"{name}_read", False, found))
 
 
 def _table_spec(name: str) -> dg.AssetSpec:
@@ -70,9 +60,7 @@ def _table_spec(name: str) -> dg.AssetSpec:
 
 
 @dg.multi_asset(specs=list(map(_table_spec, CONTEXT)), can_subset=True)
-def context_tables(
-    context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam[TableIOManager]
-) -> Iterator[dg.MaterializeResult[None]]:
+def context_tables(context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam[TableIOManager]) -> Results:
     with reported(context.log):
         tables = pipeline.publish(compute_assets_io.store, compute_assets_io.seeds)
         marts_of(compute_assets_io.store).update_and_warn()

@@ -39,8 +39,6 @@ class TableIOManager(dg.IOManager):
         self._seeds, self._imported, self._staging = seeds, imported, Staging(store)
         self._inputs: dict[date | None, DayInputs] = {}
         self._frames: dict[tuple[date | None, str], pl.DataFrame] = {}
-        # What the raw step found lacking. It fails the run once the day is published.
-        self.unmet: list[str] = []
 
     @cached_property
     def seeds(self) -> Seeds:

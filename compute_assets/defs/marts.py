@@ -1,16 +1,16 @@
 """The marts and the snapshot. One step makes them all, and none turns green before the whole day is published."""
 
-from collections.abc import Iterator
 from datetime import date
 from functools import partial
 
 import dagster as dg
 import polars as pl
 
-from compute_assets.defs.checks import check_results
+from compute_assets.defs.checks import Results, check_results
 from compute_assets.defs.io_manager import IO_MANAGER, SAME_INPUTS, TableIOManager
 from compute_assets.defs.metadata import column_schema, data_version, describe
 from compute_assets.defs.partitions import daily_partitions
+from compute_assets.defs.raw import unmet_demands
 from compute_assets.defs.resources import marts_of
 from compute_assets.defs.steps import StepFailure, reported
 from compute_assets.defs.tables import check_specs, make_checked, pulls_behind, seeds_behind
@@ -60,7 +60,7 @@ def _snapshot_spec() -> dg.AssetSpec:
 )
 def snapshot(
     context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam[TableIOManager], **tables: pl.DataFrame
-) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+) -> Results:
     day, io = date.fromisoformat(context.partition_key), compute_assets_io
     outcomes = {}
     for name in MARTS:
@@ -91,5 +91,5 @@ def snapshot(
                 "marts": dg.MetadataValue.path(f"{io.store.location}/{core.MARTS}"),
             },
         )
-    if io.unmet:
-        raise StepFailure(UnmetDemandError("\n".join(io.unmet)))
+    if unmet := unmet_demands(context):
+        raise StepFailure(UnmetDemandError(unmet))

@@ -83,7 +83,8 @@ def _failed_runs(context: dg.SensorEvaluationContext, cursor: _Cursor) -> Iterat
         run = record.dagster_run
         steps = context.instance.all_logs(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE)
         ours = (step.get_dagster_event().step_failure_data.user_failure_data for step in steps)
-        failure, day = next(filter(None, ours), None), run.tags.get("dagster/partition")
+        failure = next(filter(None, ours), None)
+        day = run.tags.get("dagster/partition") or run.tags.get("dagster/asset_partition_range_end")
         kind = failure.metadata.get(ERROR_KIND) if failure else None
         is_uncovered = kind is not None and kind.value == NotCoveredError.__name__
         is_backfill = run.tags.keys() & _BACKFILL_TAGS and day and day < f"{record.create_timestamp:%Y-%m-%d}"

@@ -1,14 +1,12 @@
 """The parts' raw pulls. One step pulls them all, once the catalogues show which providers were observed."""
 
-from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
 import dagster as dg
 
 from compute_assets import clock
-from compute_assets.defs.checks import check_results, check_spec
-from compute_assets.defs.metadata import findings
+from compute_assets.defs.checks import Results, check_spec, raw_results, raw_spec
 from compute_assets.defs.partitions import daily_partitions
 from compute_assets.defs.raw import PullConfig, run_started
 from compute_assets.defs.steps import reported
@@ -27,14 +25,11 @@ PART_KEYS = {name: f"raw_{name}" for name in PARTS}
 
 @dg.multi_asset(
     specs=[
-        dg.AssetSpec(
+        raw_spec(
             PART_KEYS[name],
+            f"{part.title}, as received. It is pulled only where it adds to an observed catalogue.",
+            "file",
             deps=[f"raw_{provider}" for provider in part.providers],
-            description=f"{part.title}, as received. It is pulled only where it adds to an observed catalogue.",
-            group_name="raw",
-            kinds={"file"},
-            code_version="1",
-            skippable=True,
         )
         for name, part in PARTS.items()
     ],
@@ -46,7 +41,7 @@ PART_KEYS = {name: f"raw_{name}" for name in PARTS}
 )
 def raw_parts(
     context: dg.AssetExecutionContext, config: PullConfig, compute_assets_store: dg.ResourceParam[Backend]
-) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+) -> Results:
     day, settings, store = date.fromisoformat(context.partition_key), Settings.load(), compute_assets_store
     selected = [name for name, key in PART_KEYS.items() if dg.AssetKey(key) in context.selected_asset_keys]
     with reported(context.log):
@@ -62,13 +57,8 @@ def raw_parts(
         problems = {name: kept.get(name, []) + parts.problems(store, part, current) for name, part in PARTS.items()}
     for name, key in PART_KEYS.items():
         outcome = Outcome(f"{name}_read", False, [Finding(problem) for problem in problems[name]])
-        if name in selected:
-            used = parts.in_use(PARTS[name], current)
-            version = dg.DataVersion(" ".join(pull.token for pull in used) or "none")
-            yield dg.MaterializeResult(
-                asset_key=key, metadata=_describe(used) | findings([outcome]), data_version=version
-            )
-        yield from check_results(context, key, [outcome])
+        used = parts.in_use(PARTS[name], current)
+        yield from raw_results(context, key, _describe(used), " ".join(pull.token for pull in used), outcome)
 
 
 def _describe(used: list[Pull]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The raw pulls. One step pulls them all side by side, and each always materializes, with its status."""
 
 import logging
-from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -9,10 +8,9 @@ import dagster as dg
 from pydantic import Field
 
 from compute_assets import clock
-from compute_assets.defs.checks import check_results, check_spec
+from compute_assets.defs.checks import Results, check_spec, raw_results, raw_spec
 from compute_assets.defs.io_manager import TableIOManager
 from compute_assets.defs.jobs import STARTED_TAG
-from compute_assets.defs.metadata import findings
 from compute_assets.defs.partitions import daily_partitions
 from compute_assets.defs.steps import StepFailure, reported
 from compute_assets.errors import ComputeAssetsError
@@ -34,6 +32,7 @@ _DESCRIPTIONS = {
 }
 _DESCRIPTIONS[IMPORTS] = "The imported tables that are in force, as they were given."
 RAW_KEYS = list(_DESCRIPTIONS)
+_UNMET = "why_the_run_fails"
 
 
 class PullConfig(dg.Config):
@@ -51,10 +50,7 @@ class PullConfig(dg.Config):
 
 
 @dg.multi_asset(
-    specs=[
-        dg.AssetSpec(key, description=text, group_name="raw", kinds={"json"}, code_version="1", skippable=True)
-        for key, text in _DESCRIPTIONS.items()
-    ],
+    specs=[raw_spec(key, text, "json") for key, text in _DESCRIPTIONS.items()],
     check_specs=[
         *(check_spec(f"raw_{name}", "observed", "The provider was read in full.") for name in PULLABLE),
         check_spec(IMPORTS, "in_force", "No import has expired or is damaged."),
@@ -64,7 +60,7 @@ class PullConfig(dg.Config):
 )
 def raw(
     context: dg.AssetExecutionContext, config: PullConfig, compute_assets_io: dg.ResourceParam[TableIOManager]
-) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+) -> Results:
     day, settings, parsed = date.fromisoformat(context.partition_key), Settings.load(), compute_assets_io.parsed
     selected = {key.to_user_string() for key in context.selected_asset_keys}
     with reported(context.log):
@@ -85,7 +81,7 @@ def raw(
             kept[name] = f"{kept.get(name, '')} {note}".strip()
         for name, note in kept.items():
             log.warning(f"{name}: {note}")
-        compute_assets_io.unmet = demands.unmet(parsed, day, due) if is_pulling else []
+        unmet = demands.unmet(parsed, day, due) if is_pulling else []
         imported = {name: pull for name, pull in current.items() if pull.source == "file"}
         checked = {key.asset_key.to_user_string() for key in context.selected_asset_check_keys}
         results = {
@@ -102,13 +98,18 @@ def raw(
             [pull.token for pull in imported.values()],
             Outcome("in_force", False, damaged + expired(parsed.store, day)),
         )
+    failure = {_UNMET: "\n".join(unmet)} if unmet else {}
     for key, (metadata, tokens, outcome) in results.items():
-        if key in selected:
-            version = dg.DataVersion(" ".join(tokens) or "none")
-            yield dg.MaterializeResult(asset_key=key, metadata=metadata | findings([outcome]), data_version=version)
-        yield from check_results(context, key, [outcome])
+        yield from raw_results(context, key, metadata | failure, " ".join(tokens), outcome)
     if demands.required and not any(pull.zones_observed for pull in current.values()):
-        raise StepFailure(ComputeAssetsError("\n".join([*compute_assets_io.unmet, "Nothing was published."])))
+        raise StepFailure(ComputeAssetsError("\n".join([*unmet, "Nothing was published."])))
+
+
+def unmet_demands(context: dg.AssetExecutionContext) -> str:
+    """What this run's raw assets say that it was asked for and did not get. It fails once the day is published."""
+    made = context.instance.get_records_for_run(context.run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+    outputs = (record.asset_materialization.metadata for record in made.records if record.asset_materialization)
+    return next((str(metadata[_UNMET].value) for metadata in outputs if _UNMET in metadata), "")
 
 
 def run_started(context: dg.AssetExecutionContext) -> datetime | None:

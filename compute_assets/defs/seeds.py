@@ -1,10 +1,8 @@
 """The seeds, as the assets that every table's facts come from, and the sensor that notices an edit."""
 
-from collections.abc import Iterator
-
 import dagster as dg
 
-from compute_assets.defs.checks import check_results, check_spec
+from compute_assets.defs.checks import Results, check_results, check_spec
 from compute_assets.defs.io_manager import IO_MANAGER, TableIOManager
 from compute_assets.defs.metadata import column_schema, data_version, describe
 from compute_assets.defs.steps import reported
@@ -35,9 +33,7 @@ _CHECK = "The rows, overrides included, fit the seed's model, have unique keys a
     check_specs=[check_spec(f"seed_{name}", "schema", _CHECK, blocking=True, daily=False) for name in SEEDS],
     can_subset=True,
 )
-def seeds(
-    context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam[TableIOManager]
-) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+def seeds(context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam[TableIOManager]) -> Results:
     with reported(context.log):
         try:
             loaded = compute_assets_io.seeds

@@ -6,26 +6,26 @@ from typing import Any, Self
 
 import sqlalchemy
 from dagster._core.storage.event_log import SqliteEventLogStorage
-from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_NAME
-from dagster._serdes import ConfigurableClassData
 from sqlalchemy.pool import StaticPool
+
+_INDEX = "index"
 
 
 class PooledEventLog(SqliteEventLogStorage):
     """The files are Dagster's own, so the UI reads them as ever.
 
     A day's run makes over a thousand statements. With an engine for each, every one is compiled afresh and ends in a
-    checkpoint, which costs more than all the day's tables.
+    checkpoint, which more than doubles the processor time of a run.
     """
 
-    def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}
         self._tables: set[str] = set()
         self._columns: set[str] = set()
         super().__init__(base_dir, inst_data)
 
     @classmethod
-    def from_config_value(cls, inst_data: ConfigurableClassData | None, config_value: Any) -> Self:
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
         return cls(config_value["base_dir"], inst_data)
 
     @contextmanager
@@ -54,8 +54,8 @@ class PooledEventLog(SqliteEventLogStorage):
         engines = self._engines
         if shard not in engines:
             # Each run has a file of its own. Only the latest stays open, so a long backfill does not pile them up.
-            if shard != INDEX_SHARD_NAME:
-                for earlier in set(engines) - {INDEX_SHARD_NAME}:
+            if shard != _INDEX:
+                for earlier in set(engines) - {_INDEX}:
                     engines.pop(earlier).dispose()
             options = {"timeout": 30, "check_same_thread": False}
             engine = sqlalchemy.create_engine(

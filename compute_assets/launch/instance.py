@@ -10,9 +10,8 @@ from pathlib import Path
 
 import dagster as dg
 import psutil
+import yaml
 from dagster._core.execution.api import create_execution_plan
-from dagster._core.instance.config import dagster_instance_config
-from dagster._core.instance.ref import InstanceRef
 from dagster._core.remote_origin import ManagedGrpcPythonEnvCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 from dagster._core.snap import snapshot_from_execution_plan
 from dagster._core.types.loadable_target_origin import LoadableTargetOrigin
@@ -28,6 +27,7 @@ CODE_MODULE = "compute_assets.definitions"
 # As in workspace.yaml and pyproject.toml, so that a run is of the same code location however the UI is started.
 LOCATION = "compute_assets"
 PROCESS_TAG = "compute_assets/process"
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 # Capturing a step's output starts two more processes, and would take the terminal's progress lines with it.
 _NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
 
@@ -70,10 +70,12 @@ def _plain_path(folder: Path, settings: Settings) -> Path:
 def open_instance(settings: Settings, store: Backend) -> dg.DagsterInstance:
     os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
     folder, overrides = home(settings, store), dict[str, object](compute_logs=_NO_CAPTURE)
-    if not dagster_instance_config(str(folder))[0].keys() & {"storage", "event_log_storage"}:
+    config = folder / "dagster.yaml"
+    if not {"storage", "event_log_storage"} & set((config.exists() and yaml.safe_load(config.read_bytes())) or ()):
         where = {"base_dir": str(folder / "history" / "runs")}
         overrides["event_log_storage"] = {"module": event_log.__name__, "class": "PooledEventLog", "config": where}
-    instance = dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(folder), overrides=overrides))
+    # Given a folder, this reads its dagster.yaml and keeps its files. No other public call takes overrides.
+    instance = dg.DagsterInstance.local_temp(str(folder), overrides)
     _fail_dead_runs(instance)
     return instance
 

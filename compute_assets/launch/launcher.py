@@ -2,7 +2,8 @@
 
 import gc
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Self
@@ -24,8 +25,8 @@ from compute_assets.defs.resources import SEEDS, marts_of
 from compute_assets.defs.seeds import SEED_KEYS, last_read
 from compute_assets.defs.steps import StepFailure
 from compute_assets.errors import ComputeAssetsError, records_fault
-from compute_assets.launch.instance import PROCESS_TAG, create_run, open_instance, this_process
-from compute_assets.launch.repeats import record_repeat
+from compute_assets.launch.copying import copy_days
+from compute_assets.launch.instance import PROCESS_TAG, QUIET, create_run, open_instance, this_process
 from compute_assets.pipeline.checks import Finding
 from compute_assets.pipeline.demands import Demands, UnmetDemandError
 from compute_assets.pipeline.imports import published_seeds
@@ -35,10 +36,8 @@ from compute_assets.pipeline.repeat import Original
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.settings import Settings
 from compute_assets.store.core import open_for_writing
-from compute_assets.store.manifests import Manifest
 
 _PULLED = frozenset(dg.AssetKey(key) for key in (*RAW_KEYS, *PART_KEYS.values()) if key != IMPORTS)
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,15 @@ class Published:
     """The same problems in their parts, each with the name of its check."""
     unmet: str | None = None
     """Why the run has failed all the same."""
-    events: Sequence[dg.DagsterEvent] = ()
+    made: Sequence[dg.AssetMaterialization] = ()
+    """What the run materialized for its day, in order."""
 
 
 class Launcher:
     """Bad seeds are refused here, before the store is touched."""
 
     def __init__(self, settings: Settings, started: datetime | None = None) -> None:
-        self._started = started or clock.now()
+        self._tags = {PROCESS_TAG: this_process(), STARTED_TAG: (started or clock.now()).isoformat()}
         self.seeds = load_seeds(settings.seeds)
         self.settings, self.store = settings, open_for_writing(settings)
         self._instance = open_instance(settings, self.store)
@@ -105,16 +105,10 @@ class Launcher:
         return self._execute(self._job_without(skipped), day, {"resources": resources})
 
     def repeat(self, original: Original, run: Published, days: Sequence[date]) -> dict[date, str]:
-        """Publish days that repeat the day of `run`, with no run of their own. Gives each one's summary."""
-        copies: list[Manifest] = []
-        try:
-            for day in days:
-                copies.append(original.copy_to(day))
-        finally:
-            marts_of(self.store).update_and_warn()
-            for manifest in copies:
-                record_repeat(self._instance, run.events, manifest)
-        return {manifest.day: f"{manifest.snapshot_id}, the same as {original.day}" for manifest in copies}
+        """Publish days that repeat the day of `run`, in one run. Gives each one's summary."""
+        with _own_errors("The run `copy_days`"):
+            ids = copy_days(self._instance, original, run.made, days, self._tags | {BACKFILL_TAG: "true"})
+        return {day: f"{snapshot_id}, the same as {original.day}" for day, snapshot_id in ids.items()}
 
     def publish_context(self) -> list[str]:
         """Pull the context and publish it. Gives what its checks warn of."""
@@ -150,20 +144,13 @@ class Launcher:
             # A finished run is a cycle that holds its day's tables, whose size the garbage collector cannot see.
             gc.collect()
         self._has_run = True
-        tags = tags | {PROCESS_TAG: this_process(), STARTED_TAG: self._started.isoformat()}
-        run = create_run(self._instance, job, _QUIET | config, tags)
+        run = create_run(self._instance, job, QUIET | config, tags | self._tags)
         try:
-            result = execute_run(InMemoryJob(job), run, self._instance, raise_on_error=True)
-        except StepFailure as failure:
-            if not isinstance(failure.error, UnmetDemandError):
-                raise failure.error from None
+            with _own_errors(f"Run {run.run_id}"):
+                return execute_run(InMemoryJob(job), run, self._instance, raise_on_error=True).all_events, None
+        except UnmetDemandError as error:
             logged = (entry.dagster_event for entry in self._instance.all_logs(run.run_id))
-            return list(filter(None, logged)), str(failure.error)
-        except dg.DagsterExecutionInterruptedError:
-            raise KeyboardInterrupt from None
-        except Exception as error:
-            raise _unforeseen(getattr(error, "user_exception", error), run.run_id) from error
-        return result.all_events, None
+            return list(filter(None, logged)), str(error)
 
 
 def _failed_checks(events: Sequence[dg.DagsterEvent]) -> list[dg.AssetCheckEvaluation]:
@@ -173,20 +160,29 @@ def _failed_checks(events: Sequence[dg.DagsterEvent]) -> list[dg.AssetCheckEvalu
 
 def _published(events: Sequence[dg.DagsterEvent], unmet: str | None = None) -> Published:
     failed = _failed_checks(events)
-    made = (event.step_materialization_data.materialization for event in events if event.is_step_materialization)
+    made = [event.step_materialization_data.materialization for event in events if event.is_step_materialization]
     metadata = next(each.metadata for each in made if each.asset_key == dg.AssetKey("snapshot"))
     return Published(
         f"{metadata['snapshot_id'].value}, {metadata['observed'].value}",
         {check.check_name: str(check.metadata["problems"].value) for check in failed},
         [(check.check_name, finding) for check in failed for finding in read_findings(check.metadata)],
         unmet,
-        events,
+        [each for each in made if each.partition],
     )
 
 
-def _unforeseen(error: Exception, run_id: str) -> ComputeAssetsError:
-    if isinstance(error, SQLAlchemyError | sqlite3.Error):
-        return ComputeAssetsError(records_fault(str(error)))
-    return ComputeAssetsError(
-        f"The run failed: {type(error).__name__}: {error}\nRun {run_id} in the UI has the details."
-    )
+@contextmanager
+def _own_errors(run: str) -> Iterator[None]:
+    """Turn what Dagster raises into an error for the terminal."""
+    try:
+        yield
+    except StepFailure as failure:
+        raise failure.error from None
+    except dg.DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
+    except Exception as error:
+        cause = getattr(error, "user_exception", error)
+        if isinstance(cause, SQLAlchemyError | sqlite3.Error):
+            raise ComputeAssetsError(records_fault(str(cause))) from error
+        text = f"The run failed: {type(cause).__name__}: {cause}\n{run} in the UI has the details."
+        raise ComputeAssetsError(text) from error

@@ -1,9 +1,10 @@
 """Which days a backfill or a rebuild takes."""
 
-import calendar
-from collections.abc import Collection, Iterator
-from datetime import date, timedelta
+from collections.abc import Collection
+from datetime import date
 from itertools import count, takewhile
+
+from dateutil.relativedelta import relativedelta
 
 from compute_assets import clock
 from compute_assets.pipeline import parts
@@ -19,7 +20,8 @@ from compute_assets.transforms.fill import FILL
 
 
 def days_between(first: date, last: date, every: str) -> list[date]:
-    return list(takewhile(lambda day: day <= last, _steps(first, every)))
+    step = {"day": relativedelta(days=1), "week": relativedelta(weeks=1), "month": relativedelta(months=1)}[every]
+    return list(takewhile(lambda day: day <= last, (first + step * number for number in count())))
 
 
 def is_settled(
@@ -64,12 +66,3 @@ def _is_final(pull: Pull | None) -> bool:
         return False
     # An API cannot be asked again about a past day.
     return SOURCES[pull.source].is_final(pull) or (pull.source == "api" and pull.zones_observed > 0)
-
-
-def _steps(first: date, every: str) -> Iterator[date]:
-    for step in count():
-        if every == "month":
-            year, month = divmod(first.year * 12 + first.month - 1 + step, 12)
-            yield date(year, month + 1, min(first.day, calendar.monthrange(year, month + 1)[1]))
-        else:
-            yield first + timedelta(days=step * (7 if every == "week" else 1))

@@ -12,6 +12,7 @@ import polars as pl
 from compute_assets import clock
 from compute_assets.errors import ComputeAssetsError, StoreError
 from compute_assets.marts.connection import connect_to
+from compute_assets.pipeline import raw
 from compute_assets.pipeline.checks import Finding, validate
 from compute_assets.pipeline.day import RELEASE
 from compute_assets.reference.seeds import Seeds
@@ -20,13 +21,12 @@ from compute_assets.schemas.context import CONTEXT, ContextSources
 from compute_assets.settings import Settings
 from compute_assets.sources.archives.files import Malformed
 from compute_assets.sources.context.registry import CONTEXT_SOURCES, ContextSource
-from compute_assets.sources.fetched import Unavailable
+from compute_assets.sources.fetched import Request
 from compute_assets.store import blobs, context, manifests
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import RESTORE
 from compute_assets.store.context import ContextManifest, ContextPull
 from compute_assets.store.core import MARTS, DamagedFileError
-from compute_assets.store.pulls import new_token
 from compute_assets.transforms import context as transforms
 from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS, UNKNOWN_COUNTRY
 
@@ -56,40 +56,24 @@ class GoodPull(NamedTuple):
     rows: pl.DataFrame
 
 
-def pull(store: Backend, settings: Settings, seeds: Seeds, source: ContextSource) -> ContextPull:
+def pull(store: Backend, settings: Settings, source: ContextSource) -> ContextPull:
     """Fetch a source and store what came. A fault of the source is recorded, and not raised."""
-    record = ContextPull(source=source.name, fetched_at=clock.now(), token=new_token())
     log.debug(f"{source.what}: pulling")
-    try:
-        fetched = source.fetch(settings, store.cache)
-        [file] = fetched.files.values()
-        record = record.model_copy(update={"source_ref": fetched.source_ref, "sha256": blobs.put(store, file.content)})
-        _read(source, file.content, seeds)
-    except Unavailable as error:
-        record = record.model_copy(update={"failure": str(error)})
-    except Malformed as error:
-        record = record.model_copy(update={"failure": f"Its file {error}. Its layout may have changed."})
-    context.save_pull(store, record)
-    return record
+    request = Request(source.name, clock.today(), settings, store.cache)
+    made, _ = raw.attempt(store, raw.new_pull(source.name, request.day, None), lambda: source.fetch(request))
+    return context.save_pull(store, made)
 
 
 def last_good(store: Backend, seeds: Seeds, source: ContextSource) -> tuple[GoodPull | None, list[Finding]]:
     """A source's newest pull that can be read, and what is to be said of it."""
     failures: list[str] = []
     for key in context.pull_keys(store, source.name):
-        try:
-            record = context.load_pull(store, key)
-            if record.sha256:
-                # A file that was refused is tried again, since this may be a release that can read it.
-                good = GoodPull(record, _read(source, context.read_blob(store, record.sha256), seeds))
-                kept = f"Its pull of {record.fetched_at:%Y-%m-%d} stays in use."
-                found = [Finding(f"{source.what} could not be read. {why} {kept}") for why in failures[:1]]
-                return good, found + _unknown_countries(good.rows)
-            failures.append(str(record.failure))
-        except DamagedFileError as error:
-            failures.append(error.cause)
-        except Malformed as error:
-            failures.append(record.failure or f"Its file {error}.")
+        good = _read(store, seeds, source, key)
+        if isinstance(good, GoodPull):
+            kept = f"Its pull of {good.record.fetched_at:%Y-%m-%d} stays in use."
+            found = [Finding(f"{source.what} could not be read. {why} {kept}") for why in failures[:1]]
+            return good, found + _unknown_countries(good.rows)
+        failures.append(good)
     why = failures[0] if failures else "It was never pulled."
     return None, [Finding(f"{source.what} could not be read. {why} There is no earlier pull to use.")]
 
@@ -148,14 +132,25 @@ def verify(store: Backend, *, reproduce: bool = True, key: str = "") -> ContextV
     )
 
 
-def _read(source: ContextSource, content: bytes, seeds: Seeds) -> pl.DataFrame:
-    """A file's rows, if the table that they make fits its model. So one source's fault never stops the others."""
-    rows = source.parse(content)
-    name = next(name for name, table in TABLES.items() if source.name in table.sources)
-    for outcome in validate(CONTEXT[name], _table(name, {source.name: rows}, seeds)):
-        if outcome.findings:
-            raise Malformed(f"does not fit {name}: {outcome.findings[0].problem[:200].rstrip('.')}")
-    return rows
+def _read(store: Backend, seeds: Seeds, source: ContextSource, key: str) -> GoodPull | str:
+    """A pull with its rows, or why it has none. A file that was refused before is tried again by this release."""
+    try:
+        record = context.load_pull(store, key)
+        if not record.sha256:
+            return str(record.failure)
+        content = context.read_blob(store, record.sha256)
+    except DamagedFileError as error:
+        return error.cause
+
+    def read() -> GoodPull | str:
+        rows = source.parse(content)
+        name = next(name for name, table in TABLES.items() if source.name in table.sources)
+        for outcome in validate(CONTEXT[name], _table(name, {source.name: rows}, seeds)):
+            if outcome.findings:
+                raise Malformed(f"does not fit {name}: {outcome.findings[0].problem[:200].rstrip('.')}")
+        return GoodPull(record, rows)
+
+    return raw.parse(read, lambda why: f"{why} Its layout may have changed.")
 
 
 def _tables(rows: Mapping[str, pl.DataFrame], seeds: Seeds) -> Frames:
@@ -184,11 +179,11 @@ def _unknown_countries(rows: pl.DataFrame) -> list[Finding]:
 
 
 def _differences(files: Mapping[str, bytes], seeds: Seeds, stored: Frames) -> list[str]:
-    try:
+    def compare() -> list[str]:
         made = _tables({name: CONTEXT_SOURCES[name].parse(content) for name, content in files.items()}, seeds)
-    except Malformed as error:
-        return [f"A raw file {error}."]
-    return [f"{name} differs from what the raw pulls give." for name in made if not made[name].equals(stored[name])]
+        return [f"{name} differs from what the raw pulls give." for name in made if not made[name].equals(stored[name])]
+
+    return raw.parse(compare, lambda why: [f"A pull cannot be read. {why}"])
 
 
 def _compare_marts(store: Backend, stored: Frames) -> list[str]:

@@ -12,7 +12,8 @@ from compute_assets import clock
 from compute_assets.errors import ComputeAssetsError, InputError
 from compute_assets.pipeline.checks import Finding
 from compute_assets.pipeline.day import DayInputs, Tables, make_table
-from compute_assets.pipeline.pull import Observations, new_pull
+from compute_assets.pipeline.pull import Observations
+from compute_assets.pipeline.raw import new_pull
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.pipeline.verify import differences
 from compute_assets.reference.names import providers_like

@@ -10,11 +10,9 @@ from typing import NamedTuple
 import polars as pl
 
 from compute_assets.catalogue import RawFile
-from compute_assets.errors import ComputeAssetsError
-from compute_assets.pipeline.pull import new_pull
+from compute_assets.pipeline import raw
 from compute_assets.settings import Settings
-from compute_assets.sources.archives.files import Malformed
-from compute_assets.sources.fetched import Request, Unavailable
+from compute_assets.sources.fetched import Request
 from compute_assets.sources.parts.part import Part
 from compute_assets.sources.parts.registry import PARTS
 from compute_assets.store import pulls
@@ -123,24 +121,13 @@ def _stored(part: Part, provider: str, current: Current) -> Pull | None:
 
 def _attempt(store: Backend, part: Part, request: Request) -> Pull:
     """Store what can be fetched, and return its record, which is not saved yet."""
-    pull = new_pull(request.provider, request.day, part.source, part.name)
     log.debug(f"{request.provider}: pulling {part.name}")
-    try:
-        fetched = part.fetch(request)
-    except Unavailable as reason:
-        return pull.model_copy(update={"status": reason.status, "detail": str(reason)})
-    except (ComputeAssetsError, MemoryError):
-        raise
-    except Exception as error:
-        # Only the kind is told: an unforeseen error's text has not been cleared of secrets.
-        detail = f"The pull ended in an unexpected {type(error).__name__}."
-        return pull.model_copy(update={"status": "failed", "detail": detail})
-    files = pulls.store_files(store, fetched.files)
-    parsed, problem = _parse(part, request.provider, tuple(sorted(fetched.files.items())))
-    found = {"source_ref": fetched.source_ref, "observed_at": fetched.observed_at, "files": files}
-    return pull.model_copy(
-        update=found | {"complete": problem is None, "regions_observed": parsed["region"].n_unique()}
-    )
+    pull = raw.new_pull(request.provider, request.day, part.source, part.name)
+    pull, files = raw.attempt(store, pull, lambda: part.fetch(request))
+    if pull.status:
+        return pull
+    parsed, problem = _parse(part, request.provider, tuple(sorted(files.items())))
+    return pull.model_copy(update={"complete": problem is None, "regions_observed": parsed["region"].n_unique()})
 
 
 def _outcome(part: Part, pull: Pull) -> tuple[object, ...]:
@@ -168,15 +155,10 @@ def _read(store: Backend, part: Part, pull: Pull) -> tuple[pl.DataFrame, str | N
 @lru_cache(maxsize=8)
 def _parse(part: Part, provider: str, files: tuple[tuple[str, RawFile], ...]) -> tuple[pl.DataFrame, str | None]:
     """The rows, and why any are missing. Many days of a backfill share the same files, which are parsed once."""
-    try:
+
+    def read() -> tuple[pl.DataFrame, str | None]:
         parsed, failures = part.parse(provider, dict(files))
         problem = f"{plural(len(failures), 'request')} failed, such as {sentence(failures[0])}" if failures else None
         return parsed.select(pl.col(name).cast(dtype) for name, dtype in part.columns.items()), problem
-    except Malformed as error:
-        problem = f"Its file {error}."
-    except MemoryError:
-        raise
-    except Exception as error:
-        # The raw files are kept for a fixed parser.
-        problem = f"Its data could not be read ({type(error).__name__}: {str(error)[:200]})."
-    return pl.DataFrame(schema=part.columns), problem
+
+    return raw.parse(read, lambda why: (pl.DataFrame(schema=part.columns), why))

@@ -1,14 +1,16 @@
 """Making pulls: choosing each provider's source for a day, storing what it gives, and parsing that."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from multiprocessing.pool import ThreadPool
 
 from compute_assets import clock
-from compute_assets.catalogue import Catalogue, RawFile
-from compute_assets.errors import ComputeAssetsError, InputError
+from compute_assets.catalogue import Catalogue
+from compute_assets.errors import InputError
+from compute_assets.pipeline import raw
+from compute_assets.pipeline.raw import new_pull
 from compute_assets.providers.registry import PROVIDERS
 from compute_assets.reference.names import ALL, provider_ids
 from compute_assets.reference.shipped import shipped_pairs
@@ -39,7 +41,7 @@ class Observations:
         self.store = store
         self._parsed: dict[str, Observation] = {}
 
-    def of(self, pull: Pull, files: Mapping[str, RawFile] | None = None) -> Observation:
+    def of(self, pull: Pull, files: raw.Files | None = None) -> Observation:
         if pull.key not in self._parsed:
             self._parsed[pull.key] = _observe(pull, pulls.read_files(self.store, pull) if files is None else files)
         return self._parsed[pull.key]
@@ -124,25 +126,9 @@ def newest_pulls(store: Backend, day: date) -> dict[str, Pull]:
     return {pull.provider: pull for pull in stored if not (pull.part or pull.damaged_import)}
 
 
-def record(
-    parsed: Observations,
-    provider: str,
-    day: date,
-    source: SourceName,
-    fetched: Fetched,
-    *,
-    part: str | None = None,
-    detail: str | None = None,
-) -> Pull:
-    """Store a pull's files, and then its record."""
-    files = pulls.store_files(parsed.store, fetched.files)
-    found = {"source_ref": fetched.source_ref, "observed_at": fetched.observed_at, "files": files, "detail": detail}
-    pull = new_pull(provider, day, source, part).model_copy(update=found)
-    return _save(parsed.store, pull, parsed.of(pull, fetched.files))
-
-
-def new_pull(provider: str, day: date, source: SourceName | None, part: str | None = None) -> Pull:
-    return Pull(provider=provider, day=day, fetched_at=clock.now(), token=pulls.new_token(), source=source, part=part)
+def record(parsed: Observations, provider: str, day: date, source: SourceName, fetched: Fetched) -> Pull:
+    """Store files that are in hand as a pull."""
+    return _save(parsed, *raw.attempt(parsed.store, new_pull(provider, day, source), lambda: fetched))
 
 
 def read_again(parsed: Observations, day: date) -> None:
@@ -150,8 +136,8 @@ def read_again(parsed: Observations, day: date) -> None:
     stored = [pull for pull in pulls.of_day(parsed.store, day) if not pull.part]
     for pull in stored:
         unread = pull.files and not any(other.files == pull.files and other.zones_observed for other in stored)
-        if unread and (observation := parsed.of(pull)).seen_zones:
-            _save(parsed.store, pull.model_copy(update={"token": pulls.new_token()}), observation)
+        if unread and parsed.of(pull).seen_zones:
+            _save(parsed, pull.model_copy(update={"token": pulls.new_token()}))
 
 
 def _pull(
@@ -206,24 +192,18 @@ def _attempt(
     detail: str | None = None,
 ) -> Pull | None:
     """One source's pull, or None if it could not better `current`. One that fetched nothing is not saved yet."""
-    tried = None
+    pull = new_pull(request.provider, request.day, None, part)
     try:
         SOURCES[source].check(request)
-        tried = source
+        pull = pull.model_copy(update={"source": source, "detail": detail})
         if current and not _could_be_better(parsed, request, source, current, refresh):
             log.debug(f"{request.provider}: keeping the stored {part or 'pull'}")
             return None
-        log.debug(f"{request.provider}: pulling ({source}{', to fill its gaps' if part else ''})")
-        fetched = SOURCES[source].fetch(request)
-        return record(parsed, request.provider, request.day, source, fetched, part=part, detail=detail)
-    except Unavailable as reason:
-        found = {"status": reason.status, "detail": str(reason)}
-    except (ComputeAssetsError, MemoryError):
-        raise
     except Exception as error:
-        # Only the kind is told: an unforeseen error's text has not been cleared of secrets.
-        found = {"status": "failed", "detail": f"The pull ended in an unexpected {type(error).__name__}."}
-    return new_pull(request.provider, request.day, tried, part).model_copy(update=found)
+        return raw.failed(pull, error)
+    log.debug(f"{request.provider}: pulling ({source}{', to fill its gaps' if part else ''})")
+    pull, files = raw.attempt(parsed.store, pull, lambda: SOURCES[source].fetch(request))
+    return pull if pull.status else _save(parsed, pull, files)
 
 
 def _ends_alike(absence: Pull, stored: Pull | None) -> bool:
@@ -245,21 +225,19 @@ def _could_be_better(parsed: Observations, request: Request, source: SourceName,
         return True
 
 
-def _observe(pull: Pull, files: Mapping[str, RawFile]) -> Observation:
+def _observe(pull: Pull, files: raw.Files) -> Observation:
     origin = Origin(pull.source, pull.source_ref, pull.observed_at, pull.status, pull.detail)
-    try:
+
+    def read() -> Observation:
         if synthetic.FILE in files:
             return observe(pull.provider, origin, synthetic.parse(files[synthetic.FILE].content))
         return observe(pull.provider, origin, SOURCES[str(pull.source)].parse(pull, files) if files else Catalogue())
-    except MemoryError:
-        raise
-    except Exception as error:
-        # Whatever one provider sent must not stop the others. The raw files are kept for a fixed parser.
-        failure = f"Its data could not be read ({type(error).__name__}: {str(error)[:200]})."
-        return observe(pull.provider, origin, Catalogue(failure=failure))
+
+    return raw.parse(read, lambda why: observe(pull.provider, origin, Catalogue(failure=why)))
 
 
-def _save(store: Backend, pull: Pull, observation: Observation) -> Pull:
+def _save(parsed: Observations, pull: Pull, files: raw.Files | None = None) -> Pull:
+    observation = parsed.of(pull, files)
     statuses = list(observation.statuses.values())
     found = {
         "regions_observed": statuses.count("observed"),
@@ -268,5 +246,5 @@ def _save(store: Backend, pull: Pull, observation: Observation) -> Pull:
         "complete": observation.complete,
     }
     pull = pull.model_copy(update=found)
-    pulls.save(store, pull)
+    pulls.save(parsed.store, pull)
     return pull

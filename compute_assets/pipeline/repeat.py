@@ -11,6 +11,7 @@ from functools import cached_property, partial
 import polars as pl
 
 from compute_assets import clock
+from compute_assets.pipeline import raw
 from compute_assets.pipeline.day import DayInputs
 from compute_assets.pipeline.publish import publish
 from compute_assets.pipeline.pull import Observations
@@ -31,7 +32,7 @@ class Original:
     """A past day that has just been pulled and published, with these settings and seeds."""
 
     def __init__(self, store: Backend, settings: Settings, seeds: Seeds, day: date) -> None:
-        self._store, self._settings, self._seeds, self.day = store, settings, seeds, day
+        self.store, self._settings, self._seeds, self.day = store, settings, seeds, day
         self._manifest = manifests.load(store, manifests.current_keys(store)[day])
         used = [pulls.load(store, key) for key in self._manifest.pulls.values()]
         self._imports = {pull.key for pull in used if pull.source == "file"}
@@ -44,23 +45,21 @@ class Original:
         if any(pull.provider not in providers for pull in self._pulls):
             return []
         end = min([clock.today(), *(day for day in _dates_in(self._seeds) if day >= self.day)])
-        taken = {*pulls.days(self._store), *manifests.history(self._store)}
+        taken = {*pulls.days(self.store), *manifests.history(self.store)}
         later = [day for day in days if self.day < day < end and day not in taken]
         if not later or self._differs_on(later[0]):
             return []
         # An archive never returns to an earlier commit, so the days that repeat come first.
         alike = later[: bisect_left(later, True, lo=1, key=self._differs_on)]
-        return [
-            day for day in alike if {pull.key for pull in pulls.current(self._store, day).values()} == self._imports
-        ]
+        return [day for day in alike if {pull.key for pull in pulls.current(self.store, day).values()} == self._imports]
 
     def copy_to(self, day: date) -> Manifest:
         """Publish a day that `repeated_on` gave. The caller updates the marts, once for many days."""
         for pull in self._pulls:
             own = {"day": day, "fetched_at": clock.now(), "token": pulls.new_token()}
-            pulls.save(self._store, pull.model_copy(update=own))
-        current = partial(pulls.current, self._store, day)
-        inputs = DayInputs(day, current(), self._seeds, Observations(self._store))
+            pulls.save(self.store, pull.model_copy(update=own))
+        current = partial(pulls.current, self.store, day)
+        inputs = DayInputs(day, current(), self._seeds, Observations(self.store))
         tables = {
             name: table.with_columns(snapshot_date=day) if "snapshot_date" in table.columns else table
             for name, table in self._tables.items()
@@ -69,7 +68,7 @@ class Original:
 
     @cached_property
     def _tables(self) -> dict[str, pl.DataFrame]:
-        return {name: manifests.read_frame(self._store, self._manifest, name) for name in TABLES}
+        return {name: manifests.read_frame(self.store, self._manifest, name) for name in TABLES}
 
     def _differs_on(self, day: date) -> bool:
         return not all(self._is_same(pull, day) for pull in self._pulls)
@@ -78,7 +77,7 @@ class Original:
         if pull.source != "archive":
             # Where no source could be tried for one past day, none can for another.
             return pull.source is None and pull.fetched_at.date() > pull.day
-        request = Request(pull.provider, day, self._settings, self._store.cache)
+        request = Request(pull.provider, day, self._settings, self.store.cache)
         try:
             if pull.part in PARTS:
                 return PARTS[str(pull.part)].fetch(request).source_ref == pull.source_ref
@@ -87,7 +86,7 @@ class Original:
                 == pull.source_ref
             )
         except Unavailable as reason:
-            return reason.status == pull.status == "not_covered" and str(reason) in str(pull.detail)
+            return reason.status == "not_covered" and raw.failed(pull, reason) == pull
 
 
 def _dates_in(seeds: Seeds) -> set[date]:

@@ -11,4 +11,4 @@ def _collect(collector: Collector) -> None:
     collector.download(FILE, lambda: plain_http.get(collector, f"{collector.endpoint or HOST}/{FILE}"))
 
 
-PROVIDER = Service(name="epoch", collect=_collect, sdk=plain_http.SDK)
+PROVIDER = Service(name="epoch", api=f"{HOST}/{FILE}", collect=_collect, sdk=plain_http.SDK)

@@ -1,8 +1,7 @@
 """The child process in which a provider is called, so that the user's own process is never patched.
 
-The child's environment is the settings. It writes a line for each step of progress, an empty line, a line with the
-cause that stopped it (empty if none did), and then the raw file. All else that it prints is dropped: an SDK's output
-or a traceback may hold a secret.
+The child's environment is the settings. It writes a line for each step of progress, an empty line, and then the raw
+file. All else that it prints is dropped: an SDK's output or a traceback may hold a secret.
 """
 
 import gc
@@ -13,11 +12,9 @@ import threading
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
 from compute_assets.collect import wire
 from compute_assets.collect.collector import Collector
-from compute_assets.collect.faults import Cause
 from compute_assets.collect.limits import Limits
 from compute_assets.collect.redaction import Redactor
 from compute_assets.collect.replies import Exchange, write_replies
@@ -28,13 +25,7 @@ from compute_assets.settings import Settings
 _GRACE_SECONDS = 60
 
 
-class Outcome(NamedTuple):
-    raw: bytes
-    stopped_by: Cause | None = None
-    """Why the work as a whole stopped early, if a fault is why."""
-
-
-def run(name: str, settings: Settings, progress: Callable[[str], None], *, probe: bool = False) -> Outcome:
+def run(name: str, settings: Settings, progress: Callable[[str], None], *, probe: bool = False) -> bytes:
     """Pull or probe a provider in a child. If the child dies, the raw file says so and holds nothing else."""
     command = [sys.executable, "-P", "-m", __name__, name, "probe" if probe else "pull"]
     env, pipe = {**settings.env, "PYTHONPATH": _import_path()}, subprocess.PIPE
@@ -54,14 +45,13 @@ def run(name: str, settings: Settings, progress: Callable[[str], None], *, probe
             timer.start()
             while line := child.stdout.readline().strip():
                 progress(line.decode(errors="replace"))
-            cause, raw = child.stdout.readline().strip(), child.stdout.read()
-            code = child.wait()
+            raw, code = child.stdout.read(), child.wait()
         finally:
             timer.cancel()
             child.kill()
     if code or not raw:
         return _failed(f"was ended by signal {-code}" if code < 0 else f"ended with exit code {code}")
-    return Outcome(raw, Cause(cause.decode()) if cause else None)
+    return raw
 
 
 def load(name: str) -> Service:
@@ -70,7 +60,7 @@ def load(name: str) -> Service:
     return service
 
 
-def work(provider: Service, settings: Settings, progress: Callable[[str], None], *, probe: bool = False) -> Outcome:
+def work(provider: Service, settings: Settings, progress: Callable[[str], None], *, probe: bool = False) -> bytes:
     """What the child does. It patches the process that it runs in."""
     limits, pace = Limits.of(settings, probe=probe), provider.requests_per_second
     collector = Collector(settings, provider.name, limits, provider.workers, pace, provider.explain, probing=probe)
@@ -82,12 +72,12 @@ def work(provider: Service, settings: Settings, progress: Callable[[str], None],
         provider.collect(collector)
 
     wire.patch_process(collector.endpoint, collector.ca_bundle)
-    return Outcome(collector.run(import_and_call, progress), collector.stopped_by)
+    return collector.run(import_and_call, progress)
 
 
-def _failed(how: str) -> Outcome:
+def _failed(how: str) -> bytes:
     failure = f"The process that calls the provider {how}. Check the free memory and the installation, and run again."
-    return Outcome(write_replies({("", ""): Exchange(failure=failure)}, Redactor()))
+    return write_replies({("", ""): Exchange(failure=failure)}, Redactor())
 
 
 def _import_path() -> str:
@@ -113,8 +103,8 @@ def _main(name: str, task: str) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     gc.set_threshold(1_000_000)  # Imports and parsing make millions of objects and hardly a cycle.
     provider, settings = load(name), Settings(dict(os.environ))
-    raw, cause = work(provider, settings, lambda message: send(message.encode(), b"\n"), probe=task == "probe")
-    send(f"\n{cause or ''}\n".encode(), raw)
+    raw = work(provider, settings, lambda message: send(message.encode(), b"\n"), probe=task == "probe")
+    send(b"\n", raw)
     os._exit(0)  # Without waiting for requests that are still under way.
 
 

@@ -66,10 +66,10 @@ def country_code(text: str, added: Mapping[str, str] | None = None) -> str:
         raise InputError(f"{text!r} is a group of countries, not a country. Name one country, or filter with --group.")
     names = [name for _, name in shipped_pairs("countries", "country", "country_name")]
     others = [name for spellings in _OTHER_NAMES.values() for name in spellings if len(name) > 4]
-    hint = did_you_mean(text.strip(), [*names, *others, *(added or {}).values()])
     # `China (Beijing)` is spelled nearer to `China (Taiwan)` than to China.
-    if named := [part.strip() for part in re.split(r"[(),/]", text) if find_country(part, added)]:
-        hint = f" Did you mean {' or '.join(named)}?" + hint.replace("Did you mean", "Or")
+    named = [part.strip() for part in re.split(r"[(),/]", text) if find_country(part, added)]
+    hint = f" Did you mean {' or '.join(named)}?" if named else ""
+    hint += did_you_mean(text.strip(), [*names, *others, *(added or {}).values()], "Or" if named else "Did you mean")
     raise InputError(f"{text!r} is not a country.{hint} Give an ISO code or a name, such as DE, DEU or Germany.")
 
 

@@ -54,19 +54,24 @@ def call(module: str, settings: Settings) -> tuple[str, RawFile]:
     """Make the calls of a module of `providers`. Gives their `source_ref`, and the raw file."""
     service = process.load(module)
     started, endpoint = clock.now(), settings.endpoint(service.name)
-    raw = process.run(module, settings, lambda message: log.debug(f"{module}: {message}")).raw
+    raw = process.run(module, settings, lambda message: log.debug(f"{module}: {message}"))
     # A figure that came through a proxy or from a test server must not pass for the provider's own word.
     via = f" via {urlsplit(endpoint).hostname}" if endpoint else ""
     return service.api + via, RawFile(raw, started)
 
 
+def proxy_in(source_ref: str) -> str:
+    """The host that `call` named in a `source_ref`. Empty if the provider itself answered."""
+    return source_ref.partition(" via ")[2]
+
+
 def probe(provider: str, settings: Settings) -> str | None:
     """Try each call that a pull makes, briefly. Returns why one failed, or None if all worked."""
-    raw, stopped_by = process.run(provider, settings, lambda message: None, probe=True)
-    failure = next(iter(Replies(raw).failures()), None)
-    if stopped_by is Cause.REFUSED:
+    replies = Replies(process.run(provider, settings, lambda message: None, probe=True))
+    failure = next(iter(replies.failures()), None)
+    if replies.stopped_by() is Cause.REFUSED:
         return f"{failure}. {PROVIDERS[provider].credentials_help}"
-    if failure and Cause.REFUSED in failure:
+    if replies.first_cause() is Cause.REFUSED:
         return f"{failure}. Allow that call: docs/providers.md lists the least permissions."
     return failure
 

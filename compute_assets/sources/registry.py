@@ -8,6 +8,7 @@ from compute_assets.providers.registry import PROVIDERS
 from compute_assets.sources import api, bundled, imports
 from compute_assets.sources.archives import registry as archives
 from compute_assets.sources.fetched import Credit, Fetched, Request, Unavailable
+from compute_assets.sources.parts import git_file
 from compute_assets.store.pulls import Pull
 
 # The providers that have an API, an archive or both.
@@ -35,8 +36,8 @@ def _check_api(request: Request) -> None:
 
 
 def _credit_api(source_ref: str) -> Credit:
-    _, via, host = source_ref.partition(" via ")
-    return Credit(f"replies via {host}, not straight from the provider" if via else "the provider's own catalogue")
+    host = api.proxy_in(source_ref)
+    return Credit(f"replies via {host}, not straight from the provider" if host else "the provider's own catalogue")
 
 
 def _check_archive(request: Request) -> None:
@@ -68,8 +69,7 @@ SOURCES: dict[str, Source] = {
         fetch=lambda r: archives.fetch(r.provider, r.day, str(r.settings.git_base), r.cache / "git"),
         parse=lambda pull, files: archives.parse(pull.provider, str(pull.source_ref), files),
         credit=_credit_archive,
-        # Until the day is over, the archive may have another commit.
-        is_final=lambda pull: pull.status != "failed" and pull.fetched_at.date() > pull.day,
+        is_final=git_file.is_final,
         has_changed=lambda r, pull: (
             pull.source_ref != archives.head(r.provider, r.day, str(r.settings.git_base), r.cache / "git")
         ),

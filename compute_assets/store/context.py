@@ -16,6 +16,7 @@ from compute_assets.store import blobs
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import held_by_marts
 from compute_assets.store.core import DamagedFileError
+from compute_assets.store.pulls import Pull
 
 FOLDER = "context"
 _FIX = Fix(
@@ -56,8 +57,18 @@ class ContextManifest(BaseModel, frozen=True):
     """The hash of each table's Parquet file."""
 
 
-def save_pull(store: Backend, pull: ContextPull) -> None:
-    store.create(pull.key, pull.model_dump_json(indent=1).encode())
+def save_pull(store: Backend, pull: Pull) -> ContextPull:
+    """A source of the context has one file, and belongs to no day."""
+    record = ContextPull(
+        source=pull.provider,
+        fetched_at=pull.fetched_at,
+        token=pull.token,
+        source_ref=pull.source_ref or "",
+        sha256="".join(file.sha256 for file in pull.files.values()),
+        failure=pull.detail,
+    )
+    store.create(record.key, record.model_dump_json(indent=1).encode())
+    return record
 
 
 def pull_keys(store: Backend, source: str) -> list[str]:

@@ -100,7 +100,7 @@ def header_faults(header: Header, fields: Sequence[Field], choices: Choices) -> 
         elif column.name in header.places or column.name in choices.columns:
             continue
         elif column.name in header.missing:
-            near = did_you_mean(column.name, others).replace("Did you mean", "Is it")
+            near = did_you_mean(column.name, others, "Is it")
             fix = "Add it, or rename one." + choices.hint(f"Or give {own_header}.")
             yield column.name, f"The header lacks this column.{near} {fix}"
         else:

@@ -5,6 +5,7 @@ from datetime import date
 import dagster as dg
 import pytest
 
+from compute_assets.definitions import defs
 from compute_assets.launch.instance import open_instance
 from compute_assets.pipeline.repeat import Original
 from compute_assets.settings import Settings
@@ -43,18 +44,32 @@ def test_a_copied_day_has_the_tables_of_a_run_and_is_a_partition_in_sync(cli, ar
     assert verified.code == 0 and "not reproduced" not in verified.out, verified.err
 
     with open_instance(Settings.load(), Writer(store_path).store) as instance:
-        steps = [{step.step_key for step in instance.get_run_step_stats(run.run_id)} for run in instance.get_runs()]
-        assert steps == [steps[1] - {"seeds"}, steps[1]], "The second run leaves out the seeds, and adds nothing."
+        runs = instance.get_runs()[::-1]
+        assert [run.job_name for run in runs] == ["daily_snapshot", "copy_days"] * 2
+        steps = [{step.step_key for step in instance.get_run_step_stats(run.run_id)} for run in runs[::2]]
+        assert steps == [steps[0], steps[0] - {"seeds"}], "The second run leaves out the seeds, and adds nothing."
         for asset in ("raw_aws", "zone_instances", "country_shares", "snapshot"):
             assert instance.get_materialized_partitions(dg.AssetKey(asset)) == set(map(str, DAYS[:5]))
         assert [unsynced(instance, day) for day in DAYS[:5]] == [set()] * 5
         check = dg.AssetCheckKey(dg.AssetKey("zone_instances"), "chips_identified")
         results = instance.event_log_storage.get_asset_check_execution_history(check, limit=9)
-        assert {(each.partition, each.status.value) for each in results} == {(str(d), "FAILED") for d in DAYS[:5]}
+        assert {(each.partition, each.status.value) for each in results} == {(str(d), "FAILED") for d in DAYS[:5:3]}
+        assert defs.resolve_job_def("read_seeds").execute_in_process(instance=instance).success
+        assert unsynced(instance, DAYS[1]) == set(), "Reading the same seeds again changes nothing."
+        [copied] = instance.fetch_materializations(check.asset_key, limit=1).records
+        assert copied.run_id == runs[-1].run_id and "Zeta9" in str(copied.asset_materialization.metadata["findings"])
 
     published = query("FROM snapshots")
     assert cli("rebuild", "--from", DAYS[1], "--to", DAYS[1]).code == 0
     assert query("FROM snapshots") == published, "A run gives the very files that were copied."
+
+
+@pytest.mark.slow
+def test_a_weekly_backfill_marks_no_day_in_between(cli, archive, store_path):
+    result = cli("backfill", "--from", DAYS[3], "--to", DAYS[17], "--every", "week")
+    assert result.code == 0 and result.err.count("the same as") == 2, result.err
+    with open_instance(Settings.load(), Writer(store_path).store) as instance:
+        assert instance.get_materialized_partitions(dg.AssetKey("snapshot")) == set(map(str, DAYS[3:18:7]))
 
 
 @pytest.mark.slow

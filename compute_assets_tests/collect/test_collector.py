@@ -68,8 +68,8 @@ def test_the_raw_file_keeps_bodies_as_they_came_in_an_order_of_its_own():
         b'{"format":1}\n'
         b'{"region":"a","call":"zones","bytes":7}\n[\n "a"]\n'
         b'{"region":"b","call":"zones","bytes":7}\n[\n "b"]\n'
-        b'{"region":"c","call":"","failure":"zones: malformed reply (it lacks \'a list\')"}\n'
-        b'{"region":"c","call":"zones","failure":"zones: malformed reply (it lacks \'a list\')"}\n'
+        b'{"region":"c","call":"","failure":"zones: malformed reply (it lacks \'a list\')","cause":"MALFORMED"}\n'
+        b'{"region":"c","call":"zones","failure":"zones: malformed reply (it lacks \'a list\')","cause":"MALFORMED"}\n'
     )
 
 

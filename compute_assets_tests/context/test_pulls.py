@@ -64,7 +64,7 @@ def test_an_unknown_country_is_warned_of(store_path):
 def test_the_download_is_under_the_limits_of_a_pull(store_path, epoch, monkeypatch):
     monkeypatch.setenv("COMPUTE_ASSETS_MAX_REPLY_MB", "0.0005")
     run = Writer(store_path)
-    pull = context.pull(run.store, run.settings, run.seeds, CONTEXT_SOURCES["epoch_clusters"])
+    pull = context.pull(run.store, run.settings, CONTEXT_SOURCES["epoch_clusters"])
     assert "reply too large" in pull.failure and epoch.asked == ["/data/gpu_clusters.csv"]
 
 

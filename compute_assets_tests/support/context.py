@@ -66,7 +66,7 @@ _REPOSITORIES = {
 def store_pull(run, name, content):
     """Store a pull of a source as if it had given this file."""
     fetched = Fetched("synthetic", clock.now(), {name: RawFile(content, clock.now())})
-    return context.pull(run.store, run.settings, run.seeds, replace(CONTEXT_SOURCES[name], fetch=lambda *_: fetched))
+    return context.pull(run.store, run.settings, replace(CONTEXT_SOURCES[name], fetch=lambda *_: fetched))
 
 
 def publish_context(store, files=FILES):

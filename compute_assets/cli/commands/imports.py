@@ -124,7 +124,7 @@ def _show_reading(sheet: "Sheet", choices: "Choices") -> None:
     )
     for title, column in likely_columns(header).items():
         if fold(title) not in map(fold, choices.ignored):
-            effect = ", so every row counts as on offer" * (column == "availability")
+            effect = ", so every row counts as on offer" if column == "availability" else ""
             output.note(
                 f'Warning: {title} is not read{effect}. If it is the {column}, give --column {column}="{title}".'
             )

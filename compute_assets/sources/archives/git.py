@@ -12,7 +12,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote
@@ -204,6 +204,12 @@ class Clone:
         # Told which commits we have, the server would assume that we have their files too.
         arguments = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin", "origin")
         _git(self._path, *arguments, url=self._url, stdin=_lines(sorted(blobs)))
+
+
+def read_day(git_base: str, repository: str, cache: Path, day: date, work: Callable[[Clone, datetime], T]) -> T:
+    """Do `work` with a repository's clone and the end of a UTC day."""
+    clone, until = Clone(git_base, repository, cache), datetime.combine(day, time(23, 59, 59), UTC)
+    return clone.read(until, lambda: work(clone, until))
 
 
 def public_url(url: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +11,7 @@ from compute_assets import clock
 from compute_assets.catalogue import Catalogue, RawFile
 from compute_assets.sources.archives import azure_locator, moto, skypilot
 from compute_assets.sources.archives.archive import Archive
-from compute_assets.sources.archives.git import Clone
+from compute_assets.sources.archives.git import Clone, read_day
 from compute_assets.sources.fetched import Fetched, Unavailable
 
 T = TypeVar("T")
@@ -106,12 +106,10 @@ def _from_best(
     """An archive that fails is not passed over: a past day's pull is final, so an outage would choose its source."""
     if day > clock.today():
         raise Unavailable("not_covered", f"{day} is in the future. Choose {clock.today()} or an earlier day.")
-    until = datetime.combine(day, time(23, 59, 59), UTC)
     reasons = []
     for archive in of_provider(provider):
-        clone = Clone(git_base, archive.repository, cache)
         try:
-            return clone.read(until, partial(read, archive, clone, until))
+            return read_day(git_base, archive.repository, cache, day, partial(read, archive))
         except Unavailable as error:
             if error.status != "not_covered":
                 raise

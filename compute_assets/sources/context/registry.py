@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
-from urllib.parse import urlsplit
 
 import polars as pl
 
-from compute_assets import clock
 from compute_assets.catalogue import RawFile
 from compute_assets.certificates import ca_bundle
 from compute_assets.collect.faults import NotObserved
 from compute_assets.collect.replies import Replies
-from compute_assets.providers import epoch, process
-from compute_assets.settings import PREFIX, Settings
+from compute_assets.providers import epoch
+from compute_assets.settings import PREFIX
+from compute_assets.sources import api
 from compute_assets.sources.context import parsers
 from compute_assets.sources.fetched import Credit, Fetched, Request, Unavailable
 from compute_assets.sources.parts.git_file import GitFile
@@ -28,8 +26,8 @@ class ContextSource:
     """Names its folder in the store, and its asset `raw_<name>`."""
     what: str
     credit: Credit
-    fetch: Callable[[Settings, Path], Fetched]
-    """From the settings and the cache's folder to one file. Raises Unavailable."""
+    fetch: Callable[[Request], Fetched]
+    """Gives one file. Raises Unavailable."""
     parse: Callable[[bytes], pl.DataFrame]
     headings: parsers.Headings
 
@@ -37,23 +35,22 @@ class ContextSource:
         return pl.DataFrame(schema={name: dtype for name, (_, dtype) in self.headings.items()})
 
 
-def _from_epoch(settings: Settings, cache: Path) -> Fetched:
+def _from_epoch(request: Request) -> Fetched:
     # A wrong setting is the user's to fix, and no failed pull.
-    ca_bundle(settings.env)
-    started, endpoint = clock.now(), settings.endpoint(epoch.PROVIDER.name)
+    ca_bundle(request.settings.env)
+    source_ref, raw = api.call(epoch.PROVIDER.name, request.settings)
     try:
-        content = Replies(process.run(epoch.PROVIDER.name, settings, lambda _: None).raw).file(epoch.FILE)
+        content = Replies(raw.content).file(epoch.FILE)
     except NotObserved as error:
         raise Unavailable("failed", f"{sentence(str(error))} Check the network and {PREFIX}EPOCH_ENDPOINT.") from None
-    via = f" via {urlsplit(endpoint).hostname}" if endpoint else ""
-    return Fetched(f"{epoch.HOST}/{epoch.FILE}{via}", started, {epoch.FILE: RawFile(content, started)})
+    return Fetched(source_ref, raw.observed_at, {epoch.FILE: RawFile(content, raw.observed_at)})
 
 
-def _from_git(repository: str, path: str) -> Callable[[Settings, Path], Fetched]:
-    def fetch(settings: Settings, cache: Path) -> Fetched:
-        if settings.git_base is None:
+def _from_git(repository: str, path: str) -> Callable[[Request], Fetched]:
+    def fetch(request: Request) -> Fetched:
+        if request.settings.git_base is None:
             raise Unavailable("not_covered", f"It is read with git, and {PREFIX}GIT_BASE is off.")
-        return GitFile(repository, path, max_age=timedelta.max).fetch(Request("", clock.today(), settings, cache))
+        return GitFile(repository, path, max_age=timedelta.max).fetch(request)
 
     return fetch
 
@@ -63,9 +60,7 @@ _SOURCES = (
     ContextSource(
         CLUSTERS,
         "GPU clusters",
-        Credit(
-            "Epoch AI, Data on GPU Clusters (Pilz, Rahman, Sanders and Heim)", f"{epoch.HOST}/{epoch.FILE}", "CC-BY-4.0"
-        ),
+        Credit("Epoch AI, Data on GPU Clusters (Pilz, Rahman, Sanders and Heim)", epoch.PROVIDER.api, "CC-BY-4.0"),
         _from_epoch,
         parsers.clusters,
         parsers.CLUSTER_HEADINGS,

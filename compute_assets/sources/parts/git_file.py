@@ -1,11 +1,12 @@
 """One file of a public git repository, as it was at the end of a UTC day."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from compute_assets.catalogue import RawFile
 from compute_assets.sources.archives.files import MAX_AGE
-from compute_assets.sources.archives.git import Clone
+from compute_assets.sources.archives.git import Clone, read_day
 from compute_assets.sources.fetched import Fetched, Request, Unavailable
 from compute_assets.store.pulls import Pull
 
@@ -17,6 +18,10 @@ def archives_are_on(request: Request) -> bool:
 def is_final(pull: Pull) -> bool:
     """Until the day is over, the repository may have another commit."""
     return pull.status != "failed" and pull.fetched_at.date() > pull.day
+
+
+def read(request: Request, repository: str, work: Callable[[Clone, datetime], Fetched]) -> Fetched:
+    return read_day(str(request.settings.git_base), repository, request.cache / "git", request.day, work)
 
 
 @dataclass(frozen=True)
@@ -33,9 +38,7 @@ class GitFile:
 
     def fetch(self, request: Request) -> Fetched:
         """The one file is named by its path."""
-        clone = Clone(str(request.settings.git_base), self.repository, request.cache / "git")
-        until = datetime.combine(request.day, time(23, 59, 59), UTC)
-        return clone.read(until, lambda: self._read(clone, until))
+        return read(request, self.repository, self._read)
 
     def _read(self, clone: Clone, until: datetime) -> Fetched:
         # No message names the day, so that a backfill can give one warning for many days.

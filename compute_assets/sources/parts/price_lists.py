@@ -51,8 +51,8 @@ def _part(provider: str, title: str, url: str) -> Part:
         return Fetched(source_ref, raw.observed_at, files)
 
     def credit(source_ref: str) -> Credit:
-        _, via, host = source_ref.partition(" via ")
-        return Credit(title + f", via {host} and not straight from the provider" * bool(via), url, restated=True)
+        host = api.proxy_in(source_ref)
+        return Credit(f"{title}, via {host} and not straight from the provider" if host else title, url, restated=True)
 
     return Part(
         name=f"{provider}_prices",

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
+from datetime import date
 
 import polars as pl
 
 from compute_assets.catalogue import RawFile
 from compute_assets.sources.archives import skypilot
 from compute_assets.sources.archives.files import Malformed
-from compute_assets.sources.archives.git import Clone
 from compute_assets.sources.archives.registry import SKYPILOT
 from compute_assets.sources.fetched import Credit, Fetched, Request
 from compute_assets.sources.parts import git_file
@@ -38,9 +37,7 @@ _PRICE, _CHIP, _COUNT = pl.col("price"), pl.col("accelerator_raw"), pl.col("acce
 
 def fetch(request: Request) -> Fetched:
     archive = replace(SKYPILOT, folder=f"catalogs/v{{version}}/{request.provider}")
-    clone = Clone(str(request.settings.git_base), archive.repository, request.cache / "git")
-    until = datetime.combine(request.day, time(23, 59, 59), UTC)
-    return clone.read(until, lambda: archive.fetch(clone, until))
+    return git_file.read(request, archive.repository, archive.fetch)
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
