@@ -1,7 +1,6 @@
 """Settings, from the environment and from a `.env` file in the working directory."""
 
 import ipaddress
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -142,7 +141,7 @@ def dotenv_variables() -> dict[str, str]:
     from dotenv import dotenv_values
 
     try:
-        values = dotenv_values(path, encoding=json.detect_encoding(path.read_bytes()))
+        values = dotenv_values(path, encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path.resolve()}: {error.strerror}. Make it readable, or remove it.") from None
     except UnicodeError:

@@ -11,13 +11,7 @@ def test_a_dotenv_file_is_read(tmp_path, monkeypatch, encoding):
     assert dotenv_variables() == {"PLACE": "tromsø"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
-def test_a_dotenv_file_as_powershell_writes_it_is_read(tmp_path, encoding):
-    (tmp_path / ".env").write_text("A=ø\n", encoding)
-    assert dotenv_variables() == {"A": "ø"}
-
-
-@pytest.mark.parametrize(("encoding", "text"), [("cp1252", "A=ø\n"), ("cp1251", "A=я\n")])
+@pytest.mark.parametrize(("encoding", "text"), [("cp1252", "A=ø\n"), ("cp1251", "A=я\n"), ("utf-16", "A=b\n")])
 def test_a_dotenv_file_in_another_encoding_is_refused(tmp_path, monkeypatch, encoding, text):
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".env").write_bytes(text.encode(encoding))

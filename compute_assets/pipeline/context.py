@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-import duckdb
 import polars as pl
 
 from compute_assets import clock
 from compute_assets.errors import ComputeAssetsError, StoreError
-from compute_assets.marts.connection import connect_to
 from compute_assets.pipeline import raw
 from compute_assets.pipeline.checks import Finding, validate
 from compute_assets.pipeline.day import RELEASE
+from compute_assets.pipeline.verify import compare_marts
 from compute_assets.reference.seeds import Seeds
 from compute_assets.schemas.base import conform, dtypes
 from compute_assets.schemas.context import CONTEXT, ContextSources
@@ -24,9 +23,8 @@ from compute_assets.sources.context.registry import CONTEXT_SOURCES, ContextSour
 from compute_assets.sources.fetched import Request
 from compute_assets.store import blobs, context, manifests
 from compute_assets.store.backend import Backend
-from compute_assets.store.connection import RESTORE
 from compute_assets.store.context import ContextManifest, ContextPull
-from compute_assets.store.core import MARTS, DamagedFileError
+from compute_assets.store.core import DamagedFileError
 from compute_assets.transforms import context as transforms
 from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS, UNKNOWN_COUNTRY
 
@@ -122,7 +120,7 @@ def verify(store: Backend, *, reproduce: bool = True, key: str = "") -> ContextV
         files = {name: context.read_blob(store, record.sha256) for name, record in records.items()}
     except DamagedFileError as error:
         return ContextVerdict([str(error)])
-    problems = _compare_marts(store, stored) if key == current else []
+    problems = compare_marts(store, stored) if key == current else []
     differing = _differences(files, Seeds.from_bytes(seeds), stored) if reproduce else []
     # Another release may rightly read the same files in another way.
     if manifest.code_version == RELEASE:
@@ -184,19 +182,3 @@ def _differences(files: Mapping[str, bytes], seeds: Seeds, stored: Frames) -> li
         return [f"{name} differs from what the raw pulls give." for name in made if not made[name].equals(stored[name])]
 
     return raw.parse(compare, lambda why: [f"A pull cannot be read. {why}"])
-
-
-def _compare_marts(store: Backend, stored: Frames) -> list[str]:
-    marts = f"{store.location}/{MARTS}"
-    try:
-        with connect_to(store) as con:
-            held = {name: pl.DataFrame(con.sql(f"FROM {name}")) for name in stored}
-    except DamagedFileError as error:
-        return [str(error)]
-    except duckdb.Error as error:
-        return [f"{marts} cannot be read ({error}). {RESTORE}"]
-    return [
-        f"{name} in {marts} is not as published. {RESTORE}"
-        for name, rows in stored.items()
-        if not held[name].select(rows.columns).sort(rows.columns).equals(rows.sort(rows.columns))
-    ]

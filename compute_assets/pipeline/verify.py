@@ -95,7 +95,8 @@ class Verifier:
         verdict.files_checked, verdict.intact = len(manifest.pulls) + len(digests) + 1 + len(read), not problems
 
         if verdict.intact and not snapshot.superseded:
-            problems += self._compare_marts(manifest, stored)
+            dated = {table: frame for table, frame in stored.items() if "snapshot_date" in frame.columns}
+            problems += compare_marts(store, dated, f"snapshot_date = DATE '{manifest.day}'")
         if self._reproduce and raw_is_intact and seeds:
             found = differences(store, manifest, seeds, stored)
             verdict.reproduced = not found
@@ -136,21 +137,22 @@ class Verifier:
                 problems += self.check_edition(edition._replace(context=""), but)
         return list(dict.fromkeys(problems))
 
-    def _compare_marts(self, manifest: Manifest, stored: Tables) -> list[str]:
-        problems, marts = [], f"{self._store.location}/{MARTS}"
-        try:
-            with connect_to(self._store) as con:
-                for table, frame in stored.items():
-                    if "snapshot_date" in frame.columns:
-                        names = ", ".join(f'"{name}"' for name in frame.columns)
-                        rows = con.sql(f"SELECT {names} FROM {table} WHERE snapshot_date = DATE '{manifest.day}'").pl()
-                        if not rows.sort(frame.columns).equals(frame.sort(frame.columns)):
-                            problems.append(f"{table} in {marts} is not as published. {RESTORE}")
-        except DamagedFileError as error:
-            return [str(error)]
-        except duckdb.Error as error:
-            return [f"{marts} cannot be read ({error}). {RESTORE}"]
-        return problems
+
+def compare_marts(store: Backend, stored: Tables, where: str = "true") -> list[str]:
+    """How the marts' rows differ from the published ones."""
+    problems, marts = [], f"{store.location}/{MARTS}"
+    try:
+        with connect_to(store) as con:
+            for table, frame in stored.items():
+                names = ", ".join(f'"{name}"' for name in frame.columns)
+                rows = con.sql(f"SELECT {names} FROM {table} WHERE {where}").pl()
+                if not rows.sort(frame.columns).equals(frame.sort(frame.columns)):
+                    problems.append(f"{table} in {marts} is not as published. {RESTORE}")
+    except DamagedFileError as error:
+        return [str(error)]
+    except duckdb.Error as error:
+        return [f"{marts} cannot be read ({error}). {RESTORE}"]
+    return problems
 
 
 def current_edition(store: Backend) -> tuple[Edition, list[str]]:

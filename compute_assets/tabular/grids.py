@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 import warnings
 import zipfile
@@ -15,14 +14,8 @@ from compute_assets.tabular.cells import Cell, Unreadable
 from compute_assets.tabular.choices import Choices
 
 _MOST_UNPACKED_BYTES = 1_000_000_000
-# Those that need no naming, the likeliest first.
-ENCODINGS = {
-    "utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": "Windows-1252", "utf_16_le": "UTF-16",
-    "utf_16_be": "UTF-16",
-}  # fmt: skip
-_TABLE_TEXT = re.compile(r"[^\r\n]*[\r\n]|[ -~\t]*$")  # Read in the wrong byte order, text has no lines.
-# Western words never have four accented letters in a row; other scripts, read as Windows-1252, do.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\x9f\xa1-\xff]{4}")
+# Those that need no naming. Among all encodings, a short table's is often mistaken.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^" \r\n])"?[,;\t ]*[\r\n]', re.IGNORECASE)
 _SAVE_AGAIN = "Save it as CSV (UTF-8) or .xlsx."
 _BAD_QUOTES = Unreadable('A quote mark is not closed, or text follows it. Inside a quoted cell, write " twice.')
@@ -55,42 +48,28 @@ def read_grids(name: str, data: bytes, choices: Choices) -> list[Grid]:
             raise
         except Exception as error:  # openpyxl lets through whatever a damaged part makes it raise.
             raise InputError(f"{name} is a damaged workbook ({type(error).__name__}). {_SAVE_AGAIN}") from error
-    text, encoding = _decode_as(name, data, choices.encoding) if choices.encoding else _decode(name, data, choices)
+    text, encoding = _decode(name, data, choices)
     text = text.removesuffix("\x1a")  # DOS's end-of-file mark.
     delimiters = stated[1] if (stated := _SEPARATOR_LINE.match(text)) else ",;\t|"
     ends_abruptly = not text.endswith(("\n", "\r"))
     return [Grid(partial(_split, text, mark), None, mark, ends_abruptly, encoding) for mark in delimiters]
 
 
-def is_utf8(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data
+def _decode(name: str, data: bytes, choices: Choices) -> tuple[str, str]:
+    import chardet
 
-
-def _decode_as(name: str, data: bytes, encoding: str) -> tuple[str, str]:
+    encoding = (
+        choices.encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
+    fix = _SAVE_AGAIN + choices.hint("Or name its encoding, as in --encoding gbk.")
+    if encoding is None:
+        raise InputError(f"{name} is damaged, or is not a table of text in a known encoding. {fix}")
     try:
         return data.decode(encoding).removeprefix("\ufeff"), encoding
     except LookupError:
         raise InputError(f"{encoding!r} is not an encoding. Name one such as utf-8, cp1250, gbk or big5.") from None
     except UnicodeError as error:
-        raise InputError(f"{name} is not {encoding} text ({error}). Name another encoding.") from None
-
-
-def _decode(name: str, data: bytes, choices: Choices) -> tuple[str, str]:
-    from charset_normalizer import from_bytes
-
-    fix = _SAVE_AGAIN + choices.hint("Or name its encoding, as in --encoding gbk.")
-    # The library's own ranking is made for prose. It rejects short tables, or reads their UTF-8 as Windows-1252.
-    matches = from_bytes(data, cp_isolation=[*ENCODINGS], threshold=math.inf, preemptive_behaviour=False)
-    tables = (match for match in matches if _TABLE_TEXT.match(str(match)) and "\0" not in str(match))
-    match = min(tables, key=lambda match: [*ENCODINGS].index(match.encoding), default=None)
-    if match is None or data.startswith(b"%PDF"):
-        raise InputError(f"{name} is damaged, or is not a table of text in a known encoding. {fix}")
-    for number, line in enumerate(data.splitlines() if match.encoding == "cp1252" else (), 1):
-        if not line.isascii() and is_utf8(line):
-            raise InputError(f"{name}, line {number}: This line is UTF-8, but other lines are not. {_SAVE_AGAIN}")
-        if _OTHER_SCRIPT.search(line):
-            raise InputError(f"{name}, line {number}: The text is not UTF-8, UTF-16 or Windows-1252. {fix}")
-    return str(match), match.encoding
+        raise InputError(f"{name} is damaged, or is not {encoding} text ({error}). {fix}") from None
 
 
 def _split(text: str, delimiter: str) -> Iterator[Line]:

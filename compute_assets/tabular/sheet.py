@@ -22,6 +22,8 @@ MOST_BYTES = 100_000_000
 _MOST_PROBLEMS = 10
 _MARKDOWN_RULE = re.compile(r"\s*(:?-+:?)?\s*")
 _MARKDOWN_STYLE = re.compile(r"^\s*(\*\*|`)(.+)\1\s*$")
+# Text that was opened in the wrong encoding, here or earlier, as in ZÃ¼rich. No word has four such letters in a row.
+_GARBLED = re.compile("[\xc2-\xc5][\xa1-\xbf]|\xe2\u20ac|[\xa1-\xff]{4}")
 _DITTO = "A lone quote mark, such as a ditto mark, joins this cell to later ones. Write each value out."
 
 
@@ -196,6 +198,11 @@ def _distinct_rows(sheet: Sheet, places: list[int], choices: Choices) -> dict[tu
             continue
         if str(row[0]).startswith(("#", "```")) and not any(row[1:]):
             continue
+        if picked not in lines and not choices.encoding and (garbled := _GARBLED.search(str(picked))):
+            fix = "Type it again, or save the file as UTF-8." + choices.hint(
+                "Or name its encoding, as in --encoding gbk."
+            )
+            sheet.refuse(line, None, f"{garbled[0]!r} looks like text in another encoding. {fix}")
         if delimiter and any(row[width:]):
             sheet.refuse(line, None, _too_wide(len(row), width, delimiter))
         else:

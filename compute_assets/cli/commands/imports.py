@@ -109,11 +109,10 @@ def _headers(pairs: list[str]) -> dict[str, str]:
 def _show_reading(sheet: "Sheet", choices: "Choices") -> None:
     from compute_assets.sources.imports.columns import likely_columns
     from compute_assets.sources.imports.prices import price_columns
-    from compute_assets.tabular.grids import ENCODINGS
     from compute_assets.tabular.words import fold
 
     header, grid = sheet.header, sheet.header.grid
-    encoding = ENCODINGS.get(str(grid.encoding), grid.encoding)
+    encoding = grid.encoding
     form = f"sheet {grid.sheet!r}" if grid.sheet else f"{encoding} text"
     titles = {name: sheet.title(places[0]) for name, places in header.places.items()}
     used = (name if title.lower() == name else f'{name} ("{title}")' for name, title in titles.items())

@@ -3,11 +3,12 @@
 The headers and words here are that release's, misreadings included. They never change.
 """
 
+import json
+
 from compute_assets.reference.country_names import country_code
 from compute_assets.sources.imports.rows import settle_rows
 from compute_assets.tabular.cells import DASHES, NO_VALUE
 from compute_assets.tabular.choices import Choices
-from compute_assets.tabular.grids import is_utf8
 from compute_assets.tabular.sheet import Field, Row, read_sheet
 from compute_assets.tabular.words import fold
 from compute_assets.vocabulary import UNIDENTIFIED
@@ -17,11 +18,14 @@ _NO_CHIP = {"none", "no", "nil", "false", "0", "cpu", "cpuonly", "nogpu", "nogpu
 
 def rows(name: str, data: bytes, known_regions: list[str]) -> list[Row]:
     if b"\0" not in data:  # Neither a workbook nor UTF-16, so its lines may mix UTF-8 and Windows-1252.
-        lines = data.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
-        data = b"".join(line if is_utf8(line) else line.decode("cp1252").encode() for line in lines)
-    sheet = read_sheet(name, data, _FIELDS, Choices(as_0_1_0=True))
+        data = b"".join(map(_as_utf8, data.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)))
+    sheet = read_sheet(name, data, _FIELDS, Choices(json.detect_encoding(data), as_0_1_0=True))
     settle_rows(sheet, dict.fromkeys(known_regions))
     return sheet.rows
+
+
+def _as_utf8(line: bytes) -> bytes:
+    return line if line.decode(errors="ignore").encode() == line else line.decode("cp1252").encode()
 
 
 def _optional_name(text: str) -> str | None:
