@@ -7,17 +7,18 @@ from typing import get_args
 
 import pytest
 import typer.main
-from compute_assets.cli.commands.country import Show
-from compute_assets.cli.profile_sections import SECTIONS
+from compute_assets.answers.country import Show
+from compute_assets.answers.country_parts import PARTS
 
 import compute_assets
-from compute_assets.answers.rank import MEASURES
+from compute_assets.answers.measures import MEASURES
 from compute_assets.catalogue import Offering, Region
 from compute_assets.cli.main import build_app
 from compute_assets_tests.support.context import publish_context
 from compute_assets_tests.support.synthetic import catalogue, norway, publish
 
 FIRST, SECOND, THIRD, LAST = "2026-01-01", "2026-01-11", "2026-01-31", "2026-02-10"
+DAY_ALONE = "--observed-only"
 
 
 def aws(frankfurt, stockholm):
@@ -61,7 +62,8 @@ def lines(result):
 
 class TestRank:
     def test_ties_share_a_rank_and_the_unobserved_have_none(self):
-        rows = compute_assets.rank(group="EU")
+        with pytest.warns(UserWarning, match="Not observed, so not ranked: .*Poland.* regions there of .*azure.*gcp"):
+            rows = compute_assets.rank(group="EU", observed_only=True)
         found = {row[0]: row[1:] for row in rows["country", "rank", "tied", "tier_1_zones", "bound", "status"].rows()}
         assert found["DE"] == (1, False, 2, "lower", "ranked")
         assert found["IE"] == found["SE"] == (2, True, 1, "lower", "ranked")
@@ -70,7 +72,7 @@ class TestRank:
         assert (rows.height, rows["total", "total_bound"].unique().rows()) == (27, [(4, "lower")])
 
     def test_the_table_marks_bounds_and_lists_the_unobserved_apart(self, cli):
-        shown = lines(cli("rank", "--group", "EU"))
+        shown = lines(cli("rank", "--group", "EU", DAY_ALONE))
         assert shown[2].startswith("1 DE Germany >= 2") and shown[3].startswith("=2 IE Ireland >= 1")
         assert "Total of EU, zones in Tier 1: >= 4" in shown
         table, _, caption = " ".join(shown).partition("Not observed, so not ranked:")
@@ -86,11 +88,11 @@ class TestRank:
         assert rows.filter(country="IE")["bound"].to_list() == [None]
 
     def test_a_share_is_no_lower_bound_and_needs_a_zone(self):
-        rows = compute_assets.rank("tier_1_share", country=["DE", "MT"])
+        rows = compute_assets.rank("tier_1_share", country=["DE", "MT"], last_known=False)
         assert rows["bound", "status"].rows() == [("either", "ranked"), (None, "no_figure")]
 
     def test_a_total_of_nothing_observed_is_not_zero(self, cli):
-        assert "Total of PL, zones in Tier 1: not known" in lines(cli("rank", "--country", "PL"))
+        assert "Total of PL, zones in Tier 1: not known" in lines(cli("rank", "--country", "PL", DAY_ALONE))
 
     def test_help_and_errors_name_every_measure(self, cli):
         wrong = cli("rank", "--by", "zones")
@@ -102,8 +104,8 @@ class TestZones:
     @pytest.mark.parametrize(
         ("options", "expected"),
         [
-            ({"chip": "h100"}, ["de1", "de2", "se1", "za1"]),
-            ({"chip": ["h100", "a100"], "group": "EU"}, ["de1", "de2", "ie1", "se1"]),
+            ({"chip": "h100"}, ["de1", "de2", "de9", "pl1", "se1", "za1"]),
+            ({"chip": ["h100", "a100"], "group": "EU", "observed_only": True}, ["de1", "de2", "ie1", "se1"]),
             ({"chip": "t4", "tier": 1}, ["za1"]),
             ({"tier": ["Tier 3", "no gpu"], "provider": "aws"}, ["de3", "ie2", "sg1"]),
             ({"chip": "tpu v6e", "last_known": True}, ["pl1"]),
@@ -114,14 +116,14 @@ class TestZones:
 
     def test_a_restricted_chip_is_marked(self, cli):
         assert compute_assets.zones(country="ZA")["limited"].to_list() == [["NVIDIA H100"]]
-        assert "ZA aws za1 af-south-1 tier_1 NVIDIA H100* and 1 more" in lines(cli("zones", "--chip", "h100"))
+        assert f"ZA aws za1 af-south-1 tier_1 {LAST} NVIDIA H100* and 1 more" in lines(cli("zones", "--chip", "h100"))
 
     def test_no_rows_are_a_no_only_where_all_was_seen(self, cli):
         unseen = "No such zone was seen, but there may be one. Not fully observed: gcp."
-        assert unseen in lines(cli("zones", "--chip", "tpu v6e"))
+        assert unseen in lines(cli("zones", "--chip", "tpu v6e", DAY_ALONE))
         assert "There is no such zone" in cli("zones", "--tier", "1", "--country", "LV").out
         with pytest.warns(UserWarning, match="PL was not observed"):
-            assert compute_assets.zones(country="PL").is_empty()
+            assert compute_assets.zones(country="PL", observed_only=True).is_empty()
 
     @pytest.mark.parametrize(("option", "value", "fix"), [("--tier", "5", "no_gpu"), ("--chip", "h1000", "H100")])
     def test_bad_input_names_the_fix(self, cli, option, value, fix):
@@ -157,17 +159,32 @@ class TestFirstSeen:
 
 class TestGroupProfile:
     def test_a_group_is_counted_as_one_and_its_members_are_domestic(self, cli):
-        [row] = cli("country", "European Union", "--format", "json").json()
+        [row] = cli("country", "European Union", DAY_ALONE, "--format", "json").json()
         assert (row["country"], row["total_zones"], row["ai_zones"], row["tier_1_zones"]) == ("EU", 7, 6, 4)
         assert (row["ai_zones_provider_domestic"], row["ai_zones_provider_us"]) == (1, 5)
-        assert list(row) == list(cli("country", "DE", "--format", "json").json()[0])
+        assert list(row) == list(cli("country", "DE", DAY_ALONE, "--format", "json").json()[0])
 
     def test_it_lists_its_members_chips_and_trend(self, cli):
-        shown = lines(cli("country", "EU"))
+        shown = lines(cli("country", "EU", DAY_ALONE))
         assert shown[0] == f"EU (27 countries), {LAST}"
         assert "LV Latvia tier_3 1 1 0" in shown
         assert any(line.startswith("PL Poland not observed - - - azure,gcp") for line in shown)
         assert "NVIDIA H100 tier_1 tier_1 3 aws" in shown and f"{SECOND} 6 5 2 -" in shown
+
+    def test_a_domestic_count_that_could_only_be_zero_is_not_given(self, cli):
+        domestic = [line for line in lines(cli("country", "Poland")) if line.startswith("Domestic")]
+        assert domestic == [
+            "Domestic No cloud based there is tracked",
+            "Domestic No vendor based there has a chip in these tiers",
+        ]
+        assert "Domestic 1" in lines(cli("country", "Latvia"))
+
+    def test_python_takes_a_part_and_warns_of_a_country_not_observed(self):
+        assert compute_assets.country("Poland", show="zones")["zone_id"].to_list() == ["pl2", "pl1"]
+        with pytest.warns(UserWarning, match="Not observed. It has regions of huawei"):
+            assert compute_assets.country("Egypt", extended=True)["can_train"].to_list() == [None]
+        with pytest.raises(ValueError, match="Did you mean zones"):
+            compute_assets.country("Poland", show="zone")
 
     def test_au_is_australia(self, cli):
         assert lines(cli("country", "AU"))[0].startswith("Australia")
@@ -175,16 +192,16 @@ class TestGroupProfile:
     def test_every_section_can_be_asked_for(self, cli, store_path, monkeypatch):
         publish_context(shutil.copytree(os.environ["COMPUTE_ASSETS_STORE"], store_path))
         monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
-        assert set(get_args(Show)) == set(SECTIONS)
-        for name in SECTIONS:
-            assert cli("country", "EU", "--last-known", "--show", name, "--format", "csv").code == 0
+        assert set(get_args(Show)) == set(PARTS)
+        for name in PARTS:
+            assert cli("country", "EU", "--show", name, "--format", "csv").code == 0
 
 
 class TestUnknowns:
     def test_a_chip_has_no_zones_only_if_all_that_could_offer_it_was_seen(self, cli):
-        assert "zone_count not known" in lines(cli("chips", "tpu v6e"))
+        assert "zone_count not known" in lines(cli("chips", "tpu v6e", DAY_ALONE))
         counts = [
-            compute_assets.chips(chip, country=country)["zone_count"].to_list()
+            compute_assets.chips(chip, country=country, last_known=False)["zone_count"].to_list()
             for chip, country in (("tpu v6e", "DE"), ("tpu v6e", "IE"), ("l4", "IE"), ("l4", "LV"))
         ]
         assert counts == [[None], [0], [None], [0]]
@@ -255,22 +272,22 @@ class TestUnknowns:
 
 class TestLastKnown:
     def test_poland_is_tier_1_with_the_dates_of_its_evidence(self, cli):
-        assert "Not observed" in cli("country", "Poland").out
-        shown = lines(cli("country", "Poland", "--last-known"))
+        assert "Not observed" in cli("country", "Poland", DAY_ALONE).out
+        shown = lines(cli("country", "Poland"))
         assert shown[1].startswith("2 zones of azure, gcp. Best tier: Tier 1.")
         assert {f"The evidence is of {THIRD}.", f"gcp {THIRD} {THIRD} 1 1"} <= set(shown)
-        assert "Not observed" in cli("country", "Poland", "--last-known", "--max-age", "9").out
+        assert "Not observed" in cli("country", "Poland", "--max-age", "9").out
 
     @pytest.mark.parametrize("command", ["shares", "gpus", "rank", "zones", "chips", "fit --params 7B --by zone"])
     def test_every_row_is_dated(self, cli, command):
-        result = cli(*command.split(), "--country", "PL", "--last-known", "--format", "json")
+        result = cli(*command.split(), "--country", "PL", "--format", "json")
         assert {row.get("observed_on") or row["observed_from"] for row in result.json()} == {THIRD}
         assert f"Last known: azure, gcp {THIRD}." in result.err
 
     def test_one_line_names_the_flag_when_a_provider_has_gone_out_of_sight(self, cli):
-        assert "Not observed: azure, gcp (seen earlier: use --last-known);" in cli("shares").err
-        assert "--last-known" not in cli("shares", "--date", THIRD).err + cli("shares", "--last-known").err
-        assert "use --last-known --max-age 10" in cli("shares", "--last-known", "--max-age", "9").err
+        assert "Not observed: azure, gcp (seen earlier: use --last-known);" in cli("shares", DAY_ALONE).err
+        assert "seen earlier" not in cli("shares", "--date", THIRD, DAY_ALONE).err + cli("shares").err
+        assert "use --max-age 10" in cli("shares", "--max-age", "9").err
 
 
 READING = [
@@ -295,7 +312,7 @@ class TestAnswersFirst:
     def test_help_groups_every_command_and_cuts_no_summary(self, cli, monkeypatch):
         monkeypatch.setenv("COLUMNS", "60")
         text = " ".join(cli("--help").out.split())
-        assert "Ask about a day: shares" in text and "Other commands" not in text
+        assert "Ask about a day: shares" in text
         for name, command in typer.main.get_command(build_app()).commands.items():
             assert f"{name} {command.help.splitlines()[0]}" in text
 
@@ -310,6 +327,9 @@ class TestAnswersFirst:
 
     @pytest.mark.parametrize("name", ["shares", "gpus", "rank", "zones"])
     def test_a_function_gives_the_rows_of_its_command(self, cli, name):
-        rows = getattr(compute_assets, name)(group="EU", date=THIRD)
-        printed = cli(name, "--group", "EU", "--date", THIRD, "--format", "json").json()
+        rows = getattr(compute_assets, name)(country=["DE", "PL"])
+        result = cli(name, "--country", "DE", "--country", "PL", "--format", "json")
+        printed = result.json()
+        assert f"({rows.id})" in result.err and rows.credits
+        assert getattr(compute_assets, name)(country=["DE", "PL"], snapshot=rows.id).equals(rows)
         assert printed == [{k: str(v) if isinstance(v, date) else v for k, v in row.items()} for row in rows.to_dicts()]

@@ -43,7 +43,7 @@ def words(result):
     return " ".join(result.out.split())
 
 
-@pytest.mark.parametrize("options", [ON_DAY, (*ON_DAY, "--provider", "azure"), ("--last-known",)])
+@pytest.mark.parametrize("options", [ON_DAY, (*ON_DAY, "--provider", "azure"), ()])
 def test_a_profile_says_offered_in_the_region_and_never_no(cli, options):
     text = words(cli("country", "Norway", *options))
     assert "Training Offered in the region: NVIDIA H100 in azure norwayeast" in text and "No GPU" not in text
@@ -57,7 +57,7 @@ def test_a_chip_outside_the_method_answers_only_by_the_extended_tiers(cli):
     assert "Training Not known" in words(cli("country", "BE", *options))
     for place in ("BE", "EU"):
         text = words(cli("country", place, *options, "--extended"))
-        assert "Training Offered in the region: NVIDIA GB200 in gcp europe-west1" in text and CREDIT in text
+        assert "Training Offered in the region: NVIDIA GB200 in gcp europe-west1" in text
         assert "Inference Yes" in text
 
 
@@ -68,7 +68,8 @@ def test_the_rows_can_be_had_as_data(cli):
 
 def test_zones_shows_them_apart_and_by_the_same_filters(cli):
     both = words(cli("zones", *ON_DAY))
-    assert "norwayeast NVIDIA H100" in both and "europe-west1 NVIDIA GB200" in both and CREDIT in both
+    assert "norwayeast NVIDIA H100" in both and "europe-west1 NVIDIA GB200" in both
+    assert f"gcp, by region: {CREDIT}" in compute_assets.zones(date=DAY).credits
     for option in (("--chip", "h100"), ("--tier", "1"), ("--country", "NO"), ("--provider", "azure")):
         text = words(cli("zones", *ON_DAY, *option))
         assert "norwayeast NVIDIA H100" in text and "GB200" not in text

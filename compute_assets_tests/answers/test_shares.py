@@ -42,7 +42,7 @@ def test_the_methods_own_figures_stay_reproducible(cli, options):
 def test_naming_every_provider_changes_nothing(cli):
     named = cli("shares", "--format", "json", "--provider", "aws", "--provider", "own").json()
     rows = cli("shares", "--format", "json").json()
-    assert [row | {"providers_missing": "aws" * ("aws" in row["providers_missing"])} for row in rows] == named
+    assert [row | {"providers_missing": "aws" if "aws" in row["providers_missing"] else ""} for row in rows] == named
 
 
 def test_a_group_sums_zones_and_does_not_average_shares(cli):
@@ -67,7 +67,7 @@ def test_no_zone_and_not_observed_are_different_answers(cli, command):
 @pytest.mark.parametrize(
     ("options", "code", "message"),
     [
-        (["--date", "2026-03-05"], 1, "2026-03-01, 2026-03-09"),
+        (["--date", "2026-03-05", "--observed-only"], 1, "2026-03-01, 2026-03-09"),
         (["--date", "5/3/2026"], 2, "YYYY-MM-DD"),
         (["--country", "Germny"], 2, "Germany"),
         (["--group", "EUU"], 2, "EU"),

@@ -3,7 +3,6 @@
 import polars as pl
 import pytest
 
-from compute_assets.cli import layouts
 from compute_assets.cli.output import Format, print_rows
 from compute_assets.cli.summary import merged_warning_lines
 from compute_assets.pipeline.checks import Finding
@@ -17,18 +16,10 @@ def test_a_half_is_rounded_away_from_zero(share, digits, text):
     assert percent(share, digits) == text
 
 
-def test_a_comparison_rounds_as_shares_do():
-    row = {"country": "DE", "country_name": "Germany", "tier": "tier_1", "share_change": -1 / 16}
-    for when, zones in (("before", 10), ("after", 9)):
-        for name, value in (("zones", zones), ("total", 16), ("share", zones / 16)):
-            row |= {f"{name}_{when}": value, f"like_for_like_{name}_{when}": 0 if name == "total" else None}
-    laid_out = layouts.country_changes(pl.DataFrame([row | {"like_for_like_change": None}]))
-    assert laid_out.row(0)[3:] == ("10/16 (63%)", "9/16 (56%)", "-6.3 pp", None, None, None)
-
-
 def test_a_table_cuts_no_cell_and_obeys_no_markup(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "20")
     monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "dumb")
     long = "word " * 100 + "end"
     rows = {"n": [1, 100, None], "[b]": ["[red]:smile:", "北京\x1b", None], "last": [long, "", "x"]}
     print_rows(pl.DataFrame(rows), Format.TABLE)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from datetime import date
 from pathlib import Path
 
@@ -51,7 +52,9 @@ def words(result):
 
 
 def ranked(by, **options):
-    return {row["country"]: row for row in compute_assets.rank(by, **options).to_dicts()}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Not observed, so not ranked")
+        return {row["country"]: row for row in compute_assets.rank(by, **options).to_dicts()}
 
 
 @pytest.mark.parametrize(("day", "h100"), [("2024-01-01", 100), ("2025-05-31", 100), ("2025-06-01", 600), (DAY, 600)])
@@ -81,6 +84,14 @@ def test_a_country_without_a_cluster_has_none_known_and_never_zero(cli):
     assert "Kenya none known" in words(cli("capacity", "--country", "KE"))
     assert "Clusters None known" in words(cli("country", "KE"))
     assert "None known, so not ranked: Kenya." in words(cli("rank", "--by", "h100_equivalents", "--country", "KE"))
+
+
+def test_capacity_has_an_id_that_gives_the_same_answer(cli, stores, monkeypatch):
+    monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(stores / "whole"))
+    rows = compute_assets.capacity(date="2024-06-01")
+    assert "Epoch AI" in rows.credits[0] and rows.id != compute_assets.capacity().id
+    printed = cli("capacity", "--date", "2024-06-01")
+    assert rows.id in printed.err and cli("capacity", "--snapshot", rows.id) == printed
 
 
 def test_a_region_takes_its_newest_figures_up_to_the_day_and_else_its_countrys():
@@ -122,7 +133,7 @@ def test_a_profile_says_what_each_figure_rests_on(cli):
 
 def test_china_is_not_observed_and_has_known_clusters(cli):
     text = words(cli("country", "China"))
-    assert "did not observe their zones" in text and "Not known: its zones were not observed" in text
+    assert "whose zones were not observed" in text and "Not known: its zones were not observed" in text
     assert "Clusters 2: 1 public, 1 public-private" in text
     assert "H100 equivalents 200, 20.0% of all known (no figure for 1 cluster)" in text
     assert len(cli("country", "CN", "--show", "clusters", "--format", "json").json()) == 2
@@ -155,7 +166,7 @@ def test_clusters_are_ranked_whatever_the_day_observed(cli):
 
 
 def test_grid_carbon_is_ranked_lowest_first_over_tier_1_zones():
-    rows = ranked("grid_carbon", last_known=True)
+    rows = ranked("grid_carbon")
     figures = [(code, row["grid_carbon"]) for code, row in rows.items() if row["rank"]]
     assert figures == [("SE", 40), ("DE", 330), ("IE", 400), ("TW", 450)]
     assert (rows["US"]["status"], rows["US"]["total"]) == ("no_figure", pytest.approx(1880 / 6))
@@ -188,7 +199,7 @@ def test_without_the_context_the_macro_does_not_answer_none(stores, where):
 def test_an_id_gives_what_it_gave_before_the_context(cli, stores, monkeypatch):
     [(snapshot_id,)] = query("SELECT snapshot_id FROM snapshots")
     after = cli("country", "DE", "--snapshot", snapshot_id)
-    assert "Use --date" in cli("rank", "--by", "grid_carbon", "--snapshot", snapshot_id).err
+    assert "no part of a day's own id" in cli("rank", "--by", "grid_carbon", "--snapshot", snapshot_id).err
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(stores / "without"))
     assert cli("country", "DE", "--snapshot", snapshot_id) == after and after.code == 0
 
