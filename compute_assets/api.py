@@ -2,11 +2,21 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # For editors and type checkers. A question is imported only when it is asked.
+    from compute_assets.answers.capacity import capacity as capacity
+    from compute_assets.answers.chips import chips as chips
+    from compute_assets.answers.compare import compare as compare
+    from compute_assets.answers.country import country as country
+    from compute_assets.answers.fit import fit as fit
+    from compute_assets.answers.gpus import gpus as gpus
+    from compute_assets.answers.prices import prices as prices
+    from compute_assets.answers.rank import rank as rank
+    from compute_assets.answers.roofline import roofline as roofline
     from compute_assets.answers.shares import shares as shares
+    from compute_assets.answers.trend import trend as trend
+    from compute_assets.answers.zones import zones as zones
 
 ABOUT_A_DAY, CHANGES, PLANNING = "Ask about a day", "See what changed", "Plan a workload"
 
@@ -28,8 +38,5 @@ QUESTIONS = {
 
 
 def function(name: str) -> Callable[..., Any]:
-    module = f"compute_assets.answers.{name}"
-    if not find_spec(module):
-        module = "compute_assets.answers.planner"
-    found: Callable[..., Any] = getattr(import_module(module), name)
+    found: Callable[..., Any] = getattr(import_module(f"compute_assets.answers.{name}"), name)
     return found

@@ -11,10 +11,10 @@ from compute_assets.answers.credits import context_credits
 from compute_assets.answers.estimate_text import as_text, clusters_caveat, rounded, share
 from compute_assets.answers.options import Day, Option, Places, Stored
 from compute_assets.answers.question import question
+from compute_assets.answers.unknowns import places_asked
 from compute_assets.errors import NoSnapshotError
 from compute_assets.marts import context
 from compute_assets.marts.selection import Selection, select
-from compute_assets.marts.unknowns import places_asked
 from compute_assets.reference.shipped import shipped_pairs
 from compute_assets.text import plural
 from compute_assets.vocabulary import CLUSTERS

@@ -8,10 +8,10 @@ from duckdb import DuckDBPyConnection
 
 from compute_assets.answers.answer import Answer
 from compute_assets.answers.credits import Credits
+from compute_assets.answers.unknowns import Places, as_places, places_asked
 from compute_assets.marts import context
 from compute_assets.marts.context import GRID, OF_COUNTRY, OF_REGION
 from compute_assets.marts.selection import Selection
-from compute_assets.marts.unknowns import Places, as_places, places_asked
 from compute_assets.vocabulary import CLUSTERS, RANKED_TIERS
 
 KNOWN, NONE_KNOWN = "known", "none_known"

@@ -9,9 +9,9 @@ from compute_assets.answers.options import Chips, Names, Option, Scope
 from compute_assets.answers.profiles import chip_counts, offered_chips
 from compute_assets.answers.question import question
 from compute_assets.answers.regional import in_no_zone
+from compute_assets.answers.unknowns import places_without_zones
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection, select
-from compute_assets.marts.unknowns import places_without_zones
 
 
 @question

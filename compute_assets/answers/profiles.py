@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from compute_assets.answers.unknowns import as_places
 from compute_assets.marts.regional import offers, regional_chips
 from compute_assets.marts.selection import Selection
-from compute_assets.marts.unknowns import as_places
 from compute_assets.text import plural, some
 from compute_assets.vocabulary import ORIGINS, TASK_TIERS, UNKNOWN_COUNTRY
 

@@ -14,10 +14,10 @@ from compute_assets.answers.estimate_text import years
 from compute_assets.answers.measures import EITHER, LOWER, MEASURES, OF_CONTEXT, Measure, measure_name
 from compute_assets.answers.options import Option, Scope
 from compute_assets.answers.question import question
+from compute_assets.answers.unknowns import as_places, missing_by_country, with_dates
 from compute_assets.errors import InputError
 from compute_assets.marts import context
 from compute_assets.marts.selection import Selection, select
-from compute_assets.marts.unknowns import as_places, missing_by_country, with_dates
 from compute_assets.text import some
 from compute_assets.vocabulary import NOT_OBSERVED, UNKNOWN_COUNTRY
 

@@ -7,9 +7,9 @@ import polars as pl
 from compute_assets.answers.answer import Block, Table
 from compute_assets.answers.named_chips import NamedChips
 from compute_assets.answers.profiles import offered_chips
+from compute_assets.answers.unknowns import none_found
 from compute_assets.marts.regional import offers
 from compute_assets.marts.selection import Selection
-from compute_assets.marts.unknowns import none_found
 from compute_assets.text import some
 from compute_assets.vocabulary import UNIDENTIFIED
 

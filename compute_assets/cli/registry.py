@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import typer
@@ -11,20 +10,26 @@ from typer.core import TyperGroup
 
 from compute_assets.api import QUESTIONS
 
-# The commands that are not questions, each with its module in `cli/commands`.
+_SHARE, _GET, _MAINTAIN = "Share and cite", "Get data", "Set up and maintain"
+
+# The commands that are not questions. Each has its heading and its line in --help, and its module in `cli/commands`.
 _OTHERS = {
-    "Share and cite": {
-        "report": "report",
-        "site": "report",
-        "export": "export",
-        "snapshots": "snapshots",
-        "verify": "verify",
-    },
-    "Get data": {"demo": "run", "run": "run", "backfill": "history", "import": "imports", "context": "context"},
-    "Set up and maintain": {"doctor": "doctor", "ui": "run", "rebuild": "history", "classify": "classify"},
+    "report": (_SHARE, "Write the report, or a country's brief, as one HTML file that works offline.", "report"),
+    "site": (_SHARE, "Write a static site: the report, each country's page, the data and a feed.", "report"),
+    "export": (_SHARE, "Write the marts to files, with a datapackage.json.", "export"),
+    "snapshots": (_SHARE, "List the published days, each with its own id and its last-known id.", "snapshots"),
+    "verify": (_SHARE, "Check that a snapshot is intact, and reproduce it from raw.", "verify"),
+    "demo": (_GET, "Publish a real AWS catalogue, with no keys or network.", "run"),
+    "run": (_GET, "Pull the providers' catalogues and publish a day.", "run"),
+    "backfill": (_GET, "Publish past days from the public archives.", "history"),
+    "import": (_GET, "Add a provider from a spreadsheet, and republish the day.", "imports"),
+    "context": (_GET, "Pull and publish estimates of GPU clusters, energy and population.", "context"),
+    "doctor": (_MAINTAIN, "Check each provider's credentials with a few cheap calls, and say what to set.", "doctor"),
+    "ui": (_MAINTAIN, "Start the Dagster UI and its daemon.", "run"),
+    "rebuild": (_MAINTAIN, "Recompute stored days with the current seeds, offline.", "history"),
+    "classify": (_MAINTAIN, "Show the chip and the tiers that a provider's spelling gets.", "classify"),
 }
-_MODULES = {name: module for commands in _OTHERS.values() for name, module in commands.items()}
-_JOBS = {name: job for name, (job, _) in QUESTIONS.items()} | {name: job for job in _OTHERS for name in _OTHERS[job]}
+_LISTED = QUESTIONS | {name: (job, summary) for name, (job, summary, _) in _OTHERS.items()}
 
 
 @cache
@@ -37,18 +42,16 @@ def _group(module: str) -> TyperGroup:
 class _ByName(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in QUESTIONS:
-            return _group(_MODULES[name]).commands[name]
-        if find_spec(f"compute_assets.cli.commands.{name}"):
-            return _group(name).commands[name]
+            return _group(_OTHERS[name][2]).commands[name]
         from compute_assets.cli.questions import command
 
         return command(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_JOBS)
+        return iter(_LISTED)
 
     def __len__(self) -> int:
-        return len(_JOBS)
+        return len(_LISTED)
 
 
 class Commands(TyperGroup):
@@ -57,13 +60,11 @@ class Commands(TyperGroup):
         self.commands = _ByName()  # type: ignore[assignment]
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(_JOBS)
+        return list(_LISTED)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, _JOBS))
-        for job in dict.fromkeys(_JOBS.values()):
-            with formatter.section(job):
-                formatter.write_dl([(name.ljust(width), self._summary(name)) for name in _JOBS if _JOBS[name] == job])
-
-    def _summary(self, name: str) -> str:
-        return QUESTIONS[name][1] if name in QUESTIONS else (self.commands[name].help or "").partition("\n\n")[0]
+        width = max(map(len, _LISTED))
+        for heading in dict.fromkeys(job for job, _ in _LISTED.values()):
+            rows = [(name.ljust(width), summary) for name, (job, summary) in _LISTED.items() if job == heading]
+            with formatter.section(heading):
+                formatter.write_dl(rows)

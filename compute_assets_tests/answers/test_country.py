@@ -50,11 +50,12 @@ def test_a_no_stands_only_where_nothing_unseen_could_change_it(code, expected):
     ("code", "by_provider", "by_vendor"),
     [
         ("DE", (1, 2, 1, 1, 0), (0, 5, 0, 0, 0)),
-        ("US", (1, 0, 0, 0, 0), (1, 0, 0, 0, 0)),
+        # None seen is not known where a cloud of that origin is missing, or where no cloud is based in the country.
+        ("US", (1, 0, 0, None, 0), (1, 0, 0, 0, 0)),
         # One zone with a Chinese and a US chip counts under both.
-        ("CN", (1, 0, 0, 0, 0), (1, 1, 0, 0, 0)),
-        ("HK", (0, 1, 1, 0, 0), (0, 2, 0, 0, 0)),
-        ("NO", (0, 0, 0, 0, 1), (0, 1, 0, 0, 0)),
+        ("CN", (1, None, 0, 0, 0), (1, 1, 0, 0, 0)),
+        ("HK", (None, 1, 1, 0, 0), (0, 2, 0, 0, 0)),
+        ("NO", (None, None, 0, 0, 1), (0, 1, 0, 0, 0)),
     ],
 )
 def test_zones_split_into_domestic_us_china_other_and_unknown(code, by_provider, by_vendor):
@@ -86,21 +87,21 @@ def test_the_check_finds_a_lost_row_and_a_wrong_count():
 def test_the_command_prints_the_profile_zones_chips_and_trend(cli):
     result = cli("country", "deutschland")
     lines = [" ".join(line.split()) for line in result.out.splitlines()]
-    assert lines[0] == f"Germany (DE), {LAST}"
+    assert lines[0] == f"Germany (DE), as last known on {LAST}"
     assert {"Training Yes", "Domestic 1", "Tier 1 zones left without aws 1 of 3"} <= set(lines)
-    assert "aws euc1-az2 eu-central-1 tier_1 AWS Trainium, NVIDIA H100" in lines
-    assert "NVIDIA H100 tier_1 tier_1 2 aws" in lines
-    assert f"{SECOND} 3 2 1 aws: 3 zones with a new source (archive to api)" in lines
+    assert f"aws euc1-az2 eu-central-1 tier_1 {LAST} AWS Trainium, NVIDIA H100" in lines
+    assert f"NVIDIA H100 tier_1 tier_1 2 aws {LAST}" in lines
+    assert f"{SECOND} 3 2 1 -" in lines
     assert "not how many are installed" in result.err
 
 
 def test_json_is_the_row_of_the_mart(cli):
-    [row] = cli("country", "NA", "--format", "json").json()
+    [row] = cli("country", "NA", "--observed-only", "--format", "json").json()
     assert row == mart("country_profiles").filter(country="NA").row(0, named=True) | {"snapshot_date": LAST}
 
 
 def test_not_observed_and_no_zone_read_differently(cli):
-    assert "Not observed. It has regions of aws" in cli("country", "Ireland").out
+    assert "Not observed. It has regions of aws" in cli("country", "Ireland", "--observed-only").out
     assert "No zone among the providers observed" in cli("country", "Mongolia").out
 
 
@@ -115,7 +116,7 @@ def test_extended_tiers_and_a_choice_of_providers(cli):
 
 
 def test_the_trend_has_no_figure_where_nothing_was_observed(cli):
-    trend = cli("country", "IE", "--show", "trend", "--format", "json").json()
+    trend = cli("country", "IE", "--observed-only", "--show", "trend", "--format", "json").json()
     assert [row["total_zones"] for row in trend] == [None, 1, None]
     assert [row["break"] for row in trend] == [None, "aws: 1 zone newly observed", "aws: 1 zone no longer observed"]
 
@@ -127,8 +128,8 @@ def test_a_provider_that_was_not_yet_imported_is_not_at_zero(cli):
 
 def test_the_trend_agrees_with_the_mart_and_a_providers_change_is_no_break(cli):
     trend = cli("country", "DE", "--show", "trend", "--provider", "aws", "--format", "json").json()
-    assert [(row["tier_1_zones"], bool(row["break"])) for row in trend] == [(1, False), (1, True), (2, False)]
-    for row in cli("country", "DE", "--show", "trend", "--format", "json").json():
+    assert [(row["tier_1_zones"], bool(row["break"])) for row in trend] == [(1, False), (1, False), (2, False)]
+    for row in cli("country", "DE", "--observed-only", "--show", "trend", "--format", "json").json():
         published = mart("country_profiles", row["snapshot_date"]).filter(country="DE").row(0, named=True)
         assert all(row[name] == published[name] for name in ("total_zones", "ai_zones", "tier_1_zones"))
 

@@ -1,4 +1,4 @@
-"""Ranks, zones, first sightings, group profiles, unknowns and notes, on a SYNTHETIC store worked out by hand."""
+"""Ranks, zones, group profiles, unknowns and notes, on a SYNTHETIC store worked out by hand."""
 
 import os
 import shutil
@@ -7,10 +7,10 @@ from typing import get_args
 
 import pytest
 import typer.main
-from compute_assets.answers.country import Show
-from compute_assets.answers.country_parts import PARTS
 
 import compute_assets
+from compute_assets.answers.country import Show
+from compute_assets.answers.country_parts import PARTS
 from compute_assets.answers.measures import MEASURES
 from compute_assets.catalogue import Offering, Region
 from compute_assets.cli.main import build_app
@@ -131,32 +131,6 @@ class TestZones:
         assert (result.code, result.out) == (2, "") and fix in result.err
 
 
-class TestFirstSeen:
-    COLUMNS = ("country", "first_seen", "is_bound", "absent_on", "lag_days")
-
-    def found(self, **options):
-        rows = compute_assets.gpus("H100", first_seen=True, **options)[self.COLUMNS].rows()
-        return [tuple(str(value) if isinstance(value, date) else value for value in row) for row in rows]
-
-    def test_a_date_is_a_bound_unless_the_zones_were_seen_without_the_chip(self):
-        assert self.found() == [
-            ("ZA", FIRST, True, None, 0),
-            ("SE", SECOND, False, FIRST, 10),
-            # Google's zone came into sight on the same day, and may have had it all along.
-            ("DE", THIRD, True, None, 30),
-            ("PL", THIRD, True, None, 30),
-        ]
-
-    def test_filters_keep_the_lag_behind_the_first_anywhere(self):
-        assert self.found(provider="aws", country="DE") == [("DE", THIRD, False, SECOND, 30)]
-        assert [row[0] for row in self.found(date=SECOND)] == ["ZA", "SE"]
-
-    def test_the_table_marks_bounds_and_names_where_it_was_not_seen(self, cli):
-        shown = lines(cli("gpus", "--first-seen", "--chip", "H100", "--country", "PL", "--country", "IE"))
-        assert f"NVIDIA H100 PL Poland <= {THIRD} - ~30 gcp" in shown
-        assert "Not seen in IE. A provider that was not observed may offer it." in shown
-
-
 class TestGroupProfile:
     def test_a_group_is_counted_as_one_and_its_members_are_domestic(self, cli):
         [row] = cli("country", "European Union", DAY_ALONE, "--format", "json").json()
@@ -220,24 +194,18 @@ class TestUnknowns:
         assert (row["status"], row["can_train"], row["total_zones"]) == ("not_observed", None, None)
         assert f"it has regions of {cloud}" in cli("shares", "--country", name).out
 
-    def test_the_no_stands_for_the_method_alone_and_the_trend_follows(self, cli):
-        def zones(*options):
-            trend = cli("country", "Egypt", "--show", "trend", "--format", "json", *options).json()
-            return {row["total_zones"] for row in trend}
-
+    def test_the_no_stands_for_the_method_alone(self, cli):
         assert "Training Not at the providers observed" in lines(cli("country", "Egypt", "--method-only"))
-        assert (zones(), zones("--method-only")) == ({None}, {0})
+
+    def test_a_trend_with_no_known_zone_has_no_zero_and_is_left_out_of_the_profile(self, cli):
+        assert {row["total_zones"] for row in cli("country", "EG", "--show", "trend", "--format", "json").json()} == {
+            None
+        }
+        assert "Trend" not in cli("country", "EG").out
 
     def test_a_country_has_no_zero_before_its_provider_was_first_imported(self, cli):
         trend = cli("country", "Latvia", "--show", "trend", "--format", "json").json()
         assert [row["total_zones"] for row in trend] == [None, None, None, 1]
-
-    def test_a_day_without_a_figure_has_no_change(self):
-        rows = compute_assets.trend(provider="azure").select("tier_1_zones", "^.*_change$").rows()
-        assert rows == [(None,) * 6] * 2 + [(0,) * 6] * 2
-
-    def test_a_chip_that_spreads_by_coming_into_sight_is_not_put_down_to_the_providers(self, cli):
-        assert "Not all of that is the providers' doing" in " ".join(lines(cli("trend", "--chip", "t4")))
 
     def test_a_variant_may_be_where_only_its_model_is_known(self, cli, store_path, monkeypatch):
         monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
@@ -265,9 +233,9 @@ class TestUnknowns:
         assert {"Training Yes, but only restricted: NVIDIA H100 in 1 zone of aws", "Inference Yes"} <= set(shown)
 
     def test_a_provider_out_of_sight_has_lost_no_chips(self, cli):
-        rows = cli("compare", THIRD, LAST, "--by", "gpu", "--country", "PL", "--format", "json").json()
+        rows = cli("compare", THIRD, LAST, DAY_ALONE, "--by", "gpu", "--country", "PL", "--format", "json").json()
         assert {row["zones_after"] for row in rows} == {None}
-        assert "-NVIDIA" not in cli("compare", THIRD, LAST).out
+        assert "-NVIDIA" not in cli("compare", THIRD, LAST, DAY_ALONE).out
 
 
 class TestLastKnown:

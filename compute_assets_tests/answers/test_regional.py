@@ -98,7 +98,7 @@ def test_a_history_of_a_chip_in_no_zone_names_its_region(cli, command):
 
 def test_a_lone_provider_keeps_the_spelling_of_its_id(cli):
     for options in ((), ("--verbose",)):
-        assert "azure only" in cli("shares", *ON_DAY, "--provider", "azure", *options).err
+        assert "azure only" in cli("shares", *ON_DAY, "--observed-only", "--provider", "azure", *options).err
 
 
 def test_the_notes_and_the_report_give_the_credit(cli):

@@ -14,11 +14,6 @@ Places = Mapping[str, list[str]]
 _OWN_CLOUD = {"AWS": "aws", "Google": "gcp"}
 
 
-def gaps(selection: Selection) -> pl.DataFrame:
-    """GOING: use `selection.gaps`."""
-    return selection.gaps
-
-
 def missing_by_country(gaps: pl.DataFrame) -> pl.DataFrame:
     return gaps.group_by("country").agg(providers_missing=pl.col("provider").unique().sort().str.join(","))
 
