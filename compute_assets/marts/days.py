@@ -26,14 +26,6 @@ def nearest_days(days: list[date], first: date, last: date) -> list[date]:
     return [day for day in days if day < first][-1:] + [day for day in days if day > last][:1]
 
 
-def held_columns(con: duckdb.DuckDBPyConnection, table: str) -> list[str]:
-    """Empty if the marts have no such table."""
-    try:
-        return con.sql(f"FROM {table}").columns
-    except duckdb.CatalogException:
-        return []
-
-
 def days_without(con: duckdb.DuckDBPyConnection, table: str) -> list[date]:
     """The days that were published before a table existed. Its lack of rows says nothing about them."""
     if "snapshot_date" not in con.sql(f"FROM {table}").columns:

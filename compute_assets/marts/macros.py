@@ -4,8 +4,6 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-import duckdb
-
 from compute_assets.marts.known import STEPS, values
 from compute_assets.steps import as_one_query, filled
 from compute_assets.store.connection import literal
@@ -64,7 +62,3 @@ def _as_of_macro(name: str, query: str, comment: str) -> str:
         f"CREATE OR REPLACE MACRO {name}(day, max_age := {DEFAULT_MAX_AGE}) AS TABLE\n{as_one_query(steps, query)};\n"
         f"COMMENT ON MACRO TABLE {name} IS {literal(comment)};"
     )
-
-
-def define(con: duckdb.DuckDBPyConnection, kind: str = "MACRO") -> None:
-    """GOING: the marts are upgraded on opening."""

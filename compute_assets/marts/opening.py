@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from compute_assets.marts import editions
 from compute_assets.marts.connection import connect_to
-from compute_assets.marts.instances import find_instances
+from compute_assets.marts.instances import find_instances, refusal
 from compute_assets.settings import Settings
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import held_by_marts
@@ -51,6 +51,9 @@ def open_id(store: Backend, snapshot_id: str) -> Opened:
     held = held_by_marts(store)
     if not isinstance(named, editions.Cited):
         con = marts.of_manifests({named.snapshot_date: named.key or ""}, "", held.later_seeds)
+        if not con.sql("FROM accelerators LIMIT 1").fetchall():
+            lacks = f"{store.location} lacks the accelerators of {named.snapshot_id}, which needs the whole store."
+            con.execute(f"CREATE TEMP VIEW accelerators AS {refusal(con, lacks, like='accelerators')}")
         return Opened(find_instances(store, con), named.snapshot_date, one_day=True, superseded=named.superseded)
 
     edition, choices = named.edition, (named.day, named.last_known, named.max_age)

@@ -16,7 +16,7 @@ from compute_assets.clock import parse_day, today
 from compute_assets.errors import InputError, NoSnapshotError
 from compute_assets.marts import choices, editions, known
 from compute_assets.marts.connection import connect_to
-from compute_assets.marts.days import resolve_day, resolve_days
+from compute_assets.marts.days import resolve_day
 from compute_assets.marts.opening import Opened, open_id
 from compute_assets.reference.countries import group_members, select_countries
 from compute_assets.settings import Settings
@@ -30,10 +30,7 @@ from compute_assets.vocabulary import DEFAULT_MAX_AGE
 if TYPE_CHECKING:
     from compute_assets.reference.seeds import Seeds
 
-__all__ = ["Names", "Selection", "resolve_days", "select"]
-
 Names = str | Iterable[str] | None
-COUNTED = ("country_shares", "gpu_counts", "country_profiles")
 
 
 @dataclass(frozen=True)
@@ -55,11 +52,6 @@ class Selection:
     """The store, if it was opened by an id."""
     _made: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
     _frames: dict[str, pl.DataFrame] = field(default_factory=dict, repr=False, compare=False)
-
-    @property
-    def by_id(self) -> bool:
-        """GOING: use `one_day`."""
-        return self.one_day
 
     @property
     def id(self) -> str:
@@ -94,13 +86,10 @@ class Selection:
         """A table's rows for the day, and for the providers and countries if it has those columns.
 
         Last known, rows have the day as their `snapshot_date`. Those of a zone or a region also have `observed_on`,
-        the date of their data, and `from_snapshot`, the snapshot that they are taken from.
+        the date of their data, and `from_snapshot`, the snapshot that they are taken from. For the marts
+        by country, use `counted`.
         """
-        if self.last_known and table in COUNTED:
-            # As in the marts, these count every provider, and have no row for a group.
-            rows = replace(self, countries=None, groups={}, providers=None).counted(table)
-            rows = rows.drop("observed_on", "observed_from", "observed_to").filter(pl.sql_expr(where))
-        elif table == INSTANCES:
+        if table == INSTANCES:
             rows = pl.DataFrame(self.con.sql(f"FROM ({self._query(table)}) WHERE ({where}) AND {self.of_providers}"))
         else:
             rows = self._frame(f"FROM ({self._query(table)}) WHERE {where}")
@@ -110,7 +99,7 @@ class Selection:
         return rows
 
     def counted(self, table: str, *, extended: bool = False) -> pl.DataFrame:
-        """One of the `COUNTED` tables for the providers chosen, with a group as one more country.
+        """country_shares, gpu_counts or country_profiles of the providers chosen. A group is one more country.
 
         With `extended`, a profile goes by the extended tiers. Last known, rows also have the dates of their oldest data
         (`observed_on` and `observed_from`) and of their newest (`observed_to`).

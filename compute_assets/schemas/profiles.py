@@ -58,7 +58,8 @@ class CountryProfiles(Dated):
 
     ai_zones_provider_domestic: int = _count(
         "AI-capable zones of providers based in this country. A US provider in the US is domestic, as is a Chinese "
-        "one in CN, but not in HK. The five `ai_zones_provider_` columns add up to `ai_zones`."
+        "one in CN, but not in HK. Null, not 0, if no known cloud is based here. In all five `ai_zones_provider_` "
+        "columns, a 0 is null if a missing provider has that origin. The rest add up to `ai_zones`."
     )
     ai_zones_provider_us: int = _count("AI-capable zones of foreign providers based in the US.")
     ai_zones_provider_china: int = _count("AI-capable zones of foreign providers based in China (CN).")

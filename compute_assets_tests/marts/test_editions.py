@@ -10,7 +10,7 @@ import pytest
 from compute_assets import connect
 from compute_assets.catalogue import Price
 from compute_assets.errors import InputError, NoSnapshotError
-from compute_assets.marts.selection import COUNTED, select
+from compute_assets.marts.selection import select
 from compute_assets.schemas import SCHEMAS
 from compute_assets.schemas.base import dtypes
 from compute_assets_tests.support.built import built
@@ -19,6 +19,7 @@ from compute_assets_tests.support.marts import cut_short, files, override
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 FIRST, BETWEEN, LAST = "2026-01-10", "2026-02-01", "2026-03-01"
+COUNTED = ("country_shares", "gpu_counts", "country_profiles")
 READ = ("zone_tiers", "zone_accelerators", "coverage", "instance_prices", "zone_instances", "accelerators")
 CHOICES = [{}, {"date": BETWEEN}, {"date": FIRST}, {"max_age": 20}, {"observed_only": True}]
 

@@ -127,7 +127,7 @@ def test_its_marts_alone_give_a_current_id_and_never_another_days_accelerators(c
     with connect(alone, snapshot=ids[API_DAY]) as con, connect(alone) as newest:
         held = newest.table("accelerators")
         assert con.sql("FROM accelerators").select(*held.columns).fetchall() == held.fetchall() != []
-        assert days_without(newest, "zones") == [] and API_DAY in map(str, days_without(newest, "later"))
+        assert days_without(newest, "zones") == [] and API_DAY in map(str, days_without(newest, "instance_prices"))
     with connect(alone, snapshot=ids["2025-03-01"]) as con:
         assert con.sql("SELECT tier FROM zone_tiers").fetchall() == [("tier_1",)]
         with pytest.raises(duckdb.Error, match="lacks the accelerators"):

@@ -7,6 +7,7 @@ from datetime import date
 import duckdb
 import pytest
 
+import compute_assets
 from compute_assets import connect
 from compute_assets.catalogue import RawFile
 from compute_assets.marts.days import days_without
@@ -58,12 +59,16 @@ def test_snapshots_lists_the_current_ids_and_on_request_the_superseded(cli, ids,
         {"snapshot_date": "2026-01-01", "snapshot_id": ids[1], "providers": "aws", "superseded": False},
         {"snapshot_date": "2026-01-02", "snapshot_id": ids[2], "providers": "aws,gcp", "superseded": False},
     ]
-    assert cli("snapshots", "--all", "--format", "json").json() == rows
-    result = cli("snapshots", "--format", "json")
-    assert (result.json(), result.err) == (rows[1:], "")
+
+    def listed(*options):
+        result = cli("snapshots", *options, "--format", "json")
+        assert result.json()[-1]["last_known_id"] == compute_assets.shares().id
+        return [{name: row[name] for name in rows[0]} for row in result.json()], result.err
+
+    assert (listed("--all"), listed()) == ((rows, ""), (rows[1:], ""))
     keep_only_the_marts(store_path)
-    result = cli("snapshots", "--all", "--format", "json")
-    assert result.json() == rows[1:] and "Superseded ids need the whole store" in result.err
+    found, notes = listed("--all")
+    assert found == rows[1:] and "Superseded ids need the whole store" in notes
     result = cli("verify")
     assert result.code == 1 and "has only marts.duckdb" in result.err
 

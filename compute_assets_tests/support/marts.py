@@ -3,7 +3,6 @@
 import subprocess
 
 from compute_assets import connect
-from compute_assets.marts.days import held_columns
 from compute_assets.schemas import SCHEMAS
 from compute_assets_tests.support.shared import ROOT
 
@@ -25,15 +24,10 @@ def tiers(store=None, day=None):
 
 
 def everything(store=None, *, views=False):
-    """The sorted rows of every table, and on request of the history views, without the time of publishing.
-
-    The marts of an earlier release have no rows of a later table.
-    """
+    """The sorted rows of every table, and on request of the history views, without the time of publishing."""
     with connect(store) as con:
         return {
             name: con.execute(f"SELECT COLUMNS(lambda c: c != 'published_at') FROM {name} ORDER BY ALL").fetchall()
-            if held_columns(con, name)
-            else []
             for name in (*SCHEMAS, *(("zone_history", "accelerator_first_seen") if views else ()))
         }
 

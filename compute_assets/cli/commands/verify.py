@@ -116,7 +116,7 @@ def _verify_all(store: Backend, verifier: Verifier, whole: str) -> None:
         answer = f"The store does not verify: {', and '.join(faults)}."
         raise ComputeAssetsError("\n".join([answer, *errors, *map(_describe, failed)]))
     print(f"{whole} verified: {_tally(verdicts)}.")
-    print(*map(_describe, verdicts), "The last-known ids are intact.", sep="\n", flush=True)
+    print(*map(_describe, verdicts), sep="\n", flush=True)
     if listed.replaced:
         output.note(f"An id that needs one of these lost manifests can no longer be read: {some(listed.replaced)}.")
 
