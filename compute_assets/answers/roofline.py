@@ -120,7 +120,7 @@ def _offered(selection: Selection | None, names: list[str]) -> Answer:
 
 def _whether_offered_or_not(selection: Selection | None, names: list[str]) -> Answer:
     lineup = lineup_of(selection)
-    notes = [f"Snapshot {selection.day} ({selection.id}): chips are listed, on offer or not."] if selection else []
+    notes = [f"As of {selection.day} ({selection.id}): chips are listed, on offer or not."] if selection else []
     return Answer(
         rows=lineup.chips.filter(lineup.named(names)),
         id=selection.id if selection else None,

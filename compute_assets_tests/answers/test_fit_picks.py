@@ -79,7 +79,8 @@ def test_the_answer_opens_with_the_cheapest_in_each_currency_and_the_fewest_chip
     result = cli(*FIT, "--by", by)
     assert opening(result).startswith(
         "Cheapest on demand, of 6 zones with a price, in USD: 10.00 USD an hour for 8 NVIDIA L40S in 1 x l40s.8x, at "
-        "aws cheapest (DE). Cheapest on demand, of 6 zones with a price, in EUR: 8.00 EUR an hour"
+        "aws cheapest (DE), as of 2026-01-05. "
+        "Cheapest on demand, of 6 zones with a price, in EUR: 8.00 EUR an hour"
     )
     assert "Fewest chips: 1 NVIDIA H200 SXM, in 2 zones (DE), where the fewest for rent are 8." in opening(result)
     assert "--rate EUR=N" in result.out and "No price is known in 1 of 8 zones (aws)" in result.out

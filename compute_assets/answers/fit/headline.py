@@ -62,7 +62,7 @@ def _deployment(job: Job, row: Row) -> str:
     if row["instance_type"]:
         rented += f" in {instances:,} x {row['instance_type']}"
     text = f"{money(row['price_per_hour'], row['currency'])} an hour for {rented}"
-    text += f", at {row['provider']} {row['zone_id']} ({row['country']})."
+    text += f", at {row['provider']} {row['zone_id']} ({row['country']}), as of {row['price_observed_on']}."
     if row["span"] == NETWORK:
         speed = f" ({row['network_gbps']:,g} Gb/s at most)" if row["network_gbps"] else ""
         text += f" It crosses the network{speed}."

@@ -53,7 +53,7 @@ def offers_answer(selection: Selection, asked: Asked, by: str) -> Answer:
 def _cheapest(offers: pl.DataFrame) -> list[str]:
     firm = offers.filter(is_indicative=False).drop_nulls("price_per_chip_hour")
     return [
-        f"Cheapest {offer['provisioning'].replace('_', ' ')}: {offer_in_words(offer)}."
+        f"Cheapest {offer['provisioning'].replace('_', ' ')}: {offer_in_words(offer)}, as of {offer['observed_on']}."
         for offer in firm.unique(_LIST, keep="first", maintain_order=True).to_dicts()
     ] or ["Only indicative prices are known."]
 
