@@ -8,8 +8,6 @@ import pytest
 import compute_assets
 from compute_assets.catalogue import Offering, Price
 from compute_assets_tests.support.context import publish_context
-from compute_assets_tests.support.mirror import real_mirror
-from compute_assets_tests.support.shared import needs_shared
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 DAY = "2026-01-05"
@@ -191,12 +189,9 @@ def test_carbon_is_the_regions_or_else_the_countrys(cli, made, store_path, monke
     assert all(text in table for text in ("0.023c", "1.680r", "others' estimate"))
 
 
-@needs_shared
 @pytest.mark.slow
-def test_the_picks_in_the_eu_on_a_real_day(cli, store_path, monkeypatch):
-    monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
-    monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", real_mirror())
-    assert cli("run", "--date", "2026-05-02").code == 0
+def test_the_picks_in_the_eu_on_a_real_day(cli, use_store, may_store):
+    use_store(may_store)
 
     def rows(*arguments):
         return cli("fit", "--params", "70B", "--group", "EU", *arguments, "--format", "json").json()

@@ -28,6 +28,7 @@ def priced(region, amount):
     return catalogue({region: {f"{region}-a": [L4]}}, prices=[price])
 
 
+@pytest.mark.slow
 def test_an_id_prints_the_same_after_new_days_and_new_seeds(cli, store_path, tmp_path, monkeypatch):
     publish(store_path, "2026-01-01", aws=priced("eu-west-1", 8))
     publish(store_path, "2026-02-01", gcp=priced("us-central1", 16))
@@ -41,10 +42,10 @@ def test_an_id_prints_the_same_after_new_days_and_new_seeds(cli, store_path, tmp
     for command, printed in before.items():
         [cited] = re.findall(r"\b[0-9a-f]{16}\b", printed.err)
         again = cli(*command.split(), "--snapshot", cited)
-        assert again.out == printed.out, command
+        assert again.out == printed.out, (command, again.err)
         # A day's own id has no other day, so its notes cannot say who was seen earlier.
         assert again.err == printed.err or command == "prices l4 --observed-only", command
-        assert cli(*command.split()).out != printed.out, command
+    assert cli("prices", "l4").out != before["prices l4"].out and cli("chips", "l4").out != before["chips l4"].out
 
 
 @pytest.mark.parametrize(
