@@ -8,7 +8,7 @@ import pytest
 import compute_assets
 from compute_assets.catalogue import Offering, Region
 from compute_assets.errors import InputError
-from compute_assets_tests.support.analyst_world import LAST, SECOND, analyst_store  # noqa: F401
+from compute_assets_tests.support.analyst_world import FIRST, LAST, SECOND, analyst_store  # noqa: F401
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 BEFORE, AFTER = "2026-01-01", "2026-02-01"
@@ -146,3 +146,15 @@ def test_a_region_out_of_sight_is_a_change_only_as_observed(cli):
     assert "-NVIDIA" not in cli("compare", SECOND, LAST, "--country", "IE", "--observed-only").out
     with pytest.raises(InputError, match="zone, country, gpu"):
         compute_assets.compare(SECOND, LAST, by="chip")
+
+
+@pytest.mark.usefixtures("analyst_store")
+@pytest.mark.parametrize("observed_only", [False, True])
+def test_an_id_serves_the_days_up_to_its_own(observed_only):
+    early, late = (compute_assets.compare(FIRST, day, observed_only=observed_only) for day in (SECOND, LAST))
+    assert early.height and early.id != late.id
+    for cited in (early.id, late.id):
+        again = compute_assets.compare(FIRST, SECOND, snapshot=cited)
+        assert again.equals(early) and again.id == cited
+    with pytest.raises(InputError, match=f"does not name {LAST}"):
+        compute_assets.compare(FIRST, LAST, snapshot=early.id)

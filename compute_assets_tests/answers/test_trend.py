@@ -134,6 +134,14 @@ def test_a_chip_that_spreads_by_coming_into_sight_is_not_put_down_to_the_provide
     assert "Not all of that is the providers' doing" in " ".join(cli("trend", "--chip", "t4").out.split())
 
 
+@on_three_days
+def test_the_id_is_that_of_the_last_row_and_gives_the_same_rows():
+    rows = compute_assets.trend(end="2026-01-08")
+    assert rows.id == compute_assets.shares(date=SECOND).id != compute_assets.trend().id
+    assert compute_assets.trend(end="2026-01-08", snapshot=rows.id).equals(rows)
+    assert compute_assets.trend(end=SECOND, snapshot=compute_assets.trend().id).equals(rows)
+
+
 @pytest.mark.slow
 def test_seven_real_days_in_any_order_match_an_independent_count(history_store):
     assert (
