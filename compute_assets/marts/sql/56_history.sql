@@ -77,10 +77,11 @@ WITH spans AS MATERIALIZED (
 ),
 -- Cut down by date first, or DuckDB would index every row of these tables for the joins below.
 tiers_then AS MATERIALIZED (FROM zone_tiers WHERE snapshot_date IN (SELECT first_seen FROM spans)),
+chips_then AS MATERIALIZED (FROM zone_accelerators WHERE snapshot_date IN (SELECT first_seen FROM spans)),
 first_zones AS MATERIALIZED (
     SELECT DISTINCT spans.*, t.provider, t.region, t.zone_id
     FROM spans
-    JOIN zone_accelerators AS a ON a.snapshot_date = first_seen AND a.accelerator_model = spans.accelerator_model
+    JOIN chips_then AS a ON a.snapshot_date = first_seen AND a.accelerator_model = spans.accelerator_model
     JOIN tiers_then AS t
         ON t.snapshot_date = first_seen AND t.provider = a.provider AND t.zone_id = a.zone_id AND t.country = spans.country
     WHERE providers IS NULL OR list_contains(CAST(providers AS VARCHAR[]), t.provider)
@@ -110,6 +111,7 @@ missed AS MATERIALIZED (
     WHERE state = 'absent'
 ),
 absences AS (FROM zone_absences((SELECT ids FROM missed), (SELECT first_day FROM missed), (SELECT last_day FROM missed))),
+chips_before AS MATERIALIZED (FROM zone_accelerators WHERE snapshot_date IN (SELECT looked_on FROM looks)),
 chips AS (
     SELECT
         provider, zone_id, first_seen,
@@ -121,7 +123,7 @@ chips AS (
             bool_or(snapshot_date < first_seen) AS was_there,
             bool_or(snapshot_date = first_seen) AS is_there
         FROM (SELECT *, unnest([looked_on, first_seen]) AS snapshot_date FROM looks)
-        JOIN zone_accelerators USING (snapshot_date, provider, zone_id)
+        JOIN (FROM chips_before UNION ALL FROM chips_then) USING (snapshot_date, provider, zone_id)
         GROUP BY provider, zone_id, first_seen, accelerator_model
     )
     GROUP BY provider, zone_id, first_seen
