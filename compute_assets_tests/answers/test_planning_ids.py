@@ -40,7 +40,7 @@ def test_an_id_prints_the_same_after_new_days_and_new_seeds(cli, store_path, tmp
     publish(store_path, "2026-03-01", seeds=seeds, gcp=priced("us-central1", 2))
 
     for command, printed in before.items():
-        [cited] = re.findall(r"\b[0-9a-f]{16}\b", printed.err)
+        [cited] = re.findall(r"\(([0-9a-f]{16}[-\w]*)\)", printed.err)
         again = cli(*command.split(), "--snapshot", cited)
         assert again.out == printed.out, (command, again.err)
         # A day's own id has no other day, so its notes cannot say who was seen earlier.
