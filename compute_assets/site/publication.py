@@ -80,8 +80,9 @@ class Publication:
     @cached_property
     def changes(self) -> Changes | None:
         """None if there is no earlier snapshot."""
-        before = self._newest_up_to(self.since or self.selection.day - self.reach)
-        return Changes(self.selection, before) if before < self.selection.day else None
+        newest = self._newest_up_to(self.selection.day)
+        before = self._newest_up_to(self.since or newest - self.reach)
+        return Changes(self.selection, before) if self.since or before < newest else None
 
     @cached_property
     def history_sources(self) -> str:

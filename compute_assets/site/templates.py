@@ -36,13 +36,13 @@ def fill(template: str, publication: Publication, data: Row, scripts: list[str],
     values |= {"publication": publication, "selection": selection, "coverage": publication.coverage}
     values["data"] = data | {"day": selection.day, "id": selection.full_id}
     hashes = [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts]
-    return _environment().get_template(template).render(scripts=scripts, script_hashes=hashes, **values)
+    return _environment(HERE / "page").get_template(template).render(scripts=scripts, script_hashes=hashes, **values)
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment(folder: Path) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HERE / "page"),
+        loader=jinja2.FileSystemLoader(folder),
         extensions=["jinja2.ext.do"],
         autoescape=True,
         undefined=jinja2.StrictUndefined,

@@ -67,8 +67,8 @@ def page_data(page):
 
 
 def test_the_macros_carry_the_clouds_that_did_not_answer(macros):
-    assert len(macros) > 240 and sum(len(each.zones) for each in macros.values()) == 348
-    assert (macros["DE"].total_zones, macros["PL"].can_train) == (14, True)
+    assert len(macros) > 240 and sum(len(each.zones) for each in macros.values()) == 341
+    assert (macros["DE"].total_zones, macros["PL"].can_train) == (12, True)
     assert [macros[code].can_train for code in ("EG", "MA", "IS", "MN")] == [None, None, None, False]
     for each in macros.values():
         assert Counter(each.zones.values()) == each.tiers and len(each.zones) == (each.total_zones or 0)
@@ -78,7 +78,7 @@ def test_the_terminal(cli, macros):
     def rows(*command):
         return cli(*command, "--format", "json", "--quiet").json()
 
-    assert countries([rows("country", code)["profile"] for code in macros], rows("shares"), rows("zones")) == macros
+    assert countries([rows("country", code)[0] for code in macros], rows("shares"), rows("zones")) == macros
 
 
 def test_python(macros):
@@ -134,7 +134,7 @@ def test_each_countrys_page(written, macros):
 @pytest.mark.usefixtures("macros")
 def test_all_cite_the_id_that_gives_their_figures(written):
     cited = compute_assets.rank().id
-    assert compute_assets.zones(snapshot=cited).height == 348
+    assert compute_assets.zones(snapshot=cited).height == 341
     days_own = [own for (own,) in query("SELECT snapshot_id FROM snapshots")]
     for path in written.glob("site/**/*.html"):
         page = path.read_text()

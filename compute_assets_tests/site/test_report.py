@@ -2,15 +2,18 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import compute_assets
 from compute_assets.catalogue import Region
+from compute_assets.site import templates
 from compute_assets.site.peers import Peers
-from compute_assets.site.words import movement
+from compute_assets.site.trends import movement
 from compute_assets_tests.support.analyst_world import (
     FIRST,
     LAST,
@@ -50,24 +53,22 @@ def test_a_chip_without_a_tier_marks_the_map_and_the_brief(cli, store_path):
 @on_three_days
 def test_the_page_states_its_snapshot_coverage_and_limits_and_escapes_text(cli):
     page, data = written(cli)
-    [(snapshot_id,)] = query(f"SELECT snapshot_id FROM snapshots WHERE snapshot_date = '{LAST}'")
     assert Path(f"report-{LAST}.html").exists()
-    assert f"snapshot of {LAST}, snapshot_id {snapshot_id}." in page
+    assert f"as last known on {LAST}, snapshot_id {compute_assets.shares().id}." in page
     assert "<strong>4 of the method&#39;s 7 providers and 2 others</strong>" in page
     assert re.findall(r"<tr><td>(.*?)</td><td colspan", page) == ["Baidu AI Cloud", "Google Cloud", "Microsoft Azure"]
     [citation] = re.findall(r'id="citation">(.*?)</blockquote>', page)
-    assert all(part in citation for part in ("Covers 4 of", "own catalogue (Alibaba", "not official statistics"))
+    for part in ("Covers 4 of", "Alibaba Cloud: its own catalogue", "not official statistics"):
+        assert part in citation
     assert "not how many are installed" in page and "Natural Earth" in page and "default-src 'none'" in page
     assert MARKUP not in page and MARKED_PROVIDER not in page
     assert MARKUP in [zone["zone_id"] for zone in data["countries"]["NA"]["zones"]]
 
 
 @on_three_days
-def test_last_known_shows_a_region_that_is_out_of_sight_and_cites_its_snapshot(cli):
-    page, data = written(cli, "--last-known")
-    [(snapshot_id,)] = query(f"SELECT snapshot_id FROM snapshots WHERE snapshot_date = '{SECOND}'")
-    assert Path(f"report-{LAST}-last-known.html").exists() and "As last known on 9 January 2026" in page
-    assert f"as last known from {SECOND} (snapshot_id {snapshot_id})" in page
+def test_last_known_shows_a_region_that_is_out_of_sight_with_its_date(cli):
+    page, data = written(cli)
+    assert "As last known on 9 January 2026" in page
     assert f"<time>{SECOND}</time> to <time>{LAST}</time>" in page
     ireland = data["countries"]["IE"]
     assert [zone["zone_id"] for zone in ireland["zones"]] == ["euw1-az1"]
@@ -76,8 +77,45 @@ def test_last_known_shows_a_region_that_is_out_of_sight_and_cites_its_snapshot(c
 
 
 @on_three_days
-def test_an_earlier_day_shows_nothing_later(cli):
-    _, data = written(cli, "--date", SECOND)
+def test_observed_only_gives_the_days_own_zones_and_a_trend_that_ends_at_them(cli):
+    page, data = written(cli, "--observed-only")
+    assert Path(f"report-{LAST}-observed-only.html").exists() and "As observed on 9 January 2026" in page
+    assert data["trend"]["rows"][-1]["total_zones"] == data["schemes"]["method"]["totals"]["zones"] == 17
+    assert data["countries"]["IE"]["status"] == "not_observed"
+
+
+@pytest.mark.slow
+@on_three_days
+@pytest.mark.parametrize("options", [("--date", "2026-01-07"), ("--observed-only",)])
+def test_the_id_that_a_page_cites_gives_that_page_again(cli, options):
+    page, data = written(cli, *options)
+    assert written(cli, "--snapshot", data["id"])[0] == page
+
+
+@on_three_days
+def test_a_days_own_id_gives_that_day_alone(cli):
+    [(own,)] = query(f"SELECT snapshot_id FROM snapshots WHERE snapshot_date = '{LAST}'")
+    page, data = written(cli, "--snapshot", own)
+    assert (data["id"], data["trend"], data["schemes"]["method"]["totals"]["zones"]) == (own, None, 17)
+    assert "so it compares no days" in page
+
+
+@on_three_days
+def test_a_section_is_one_file_as_the_manual_shows(cli, tmp_path, monkeypatch):
+    manual = (Path(compute_assets.__file__).parents[1] / "docs/publishing.md").read_text()
+    folder = shutil.copytree(templates.HERE, tmp_path / "templates")
+    (folder / "page/sections/25_ranking.html").write_text(re.search("```jinja(.*?)```", manual, re.DOTALL)[1])
+    monkeypatch.setattr(templates, "HERE", folder)
+    page, data = written(cli)
+    assert re.findall(r'<li><a href="#(\w+)">', page)[:4] == ["where", "tiers", "ranking", "time"]
+    section = re.search('<section id="ranking">(.*?)</section>', page, re.DOTALL)[1]
+    assert re.search(r"<tbody><tr><td>1</td>.*?Germany", section) and data["id"] in section
+
+
+@on_three_days
+@pytest.mark.parametrize("day", [SECOND, "2026-01-07"])
+def test_an_earlier_day_shows_nothing_later(cli, day):
+    _, data = written(cli, "--date", day)
     assert [row["snapshot_date"] for row in data["trend"]["rows"]] == [FIRST, SECOND]
     assert [(row["cause"], row["zones"]) for row in data["changes"]] == [("coverage", ["euw1-az1"])]
     assert data["countries"]["NA"]["status"] == "no_zone"
@@ -91,8 +129,8 @@ def test_a_choice_of_providers_narrows_every_figure(cli, options):
     profiles = data["schemes"]["method"]["profiles"]
     assert all(profiles[row["country"]]["counts"][row["tier"]] == row["zone_count"] for row in shares)
     total = sum(row["zone_count"] for row in shares)
-    assert data["schemes"]["extended"]["totals"]["zones"] == total < 16
-    assert data["trend"]["rows"][-1]["total_zones"] == total + 1  # Ireland's zone is out of sight, and last known.
+    assert data["schemes"]["extended"]["totals"]["zones"] == total < 17
+    assert data["trend"]["rows"][-1]["total_zones"] == total
     assert MARKED_PROVIDER not in json.dumps(data)
     assert re.search(r'id="citation">[^<]*providers [^<]*Amazon Web Services[^<]* only', page)
 
@@ -130,7 +168,7 @@ def test_by_last_known_a_provider_that_is_out_of_sight_keeps_its_changes(cli, st
     publish(store_path, "2026-03-01", aws=aws)
 
     assert "No zone that can be compared has changed its chips" in written(cli)[0]
-    _, data = written(cli, "--last-known", "--since", "2026-01-01")
+    _, data = written(cli, "--since", "2026-01-01")
     assert [(row["cause"], row["tier_after"]) for row in data["changes"]] == [("provider", "tier_1")]
 
 
@@ -160,8 +198,11 @@ def test_a_baseline_or_a_group_that_cannot_be_used_names_the_fix(cli, options, m
             "1 to 2 in the regions known on both days; with regions that came into sight or left it, the known total "
             "went from 1 to 3.",
         ),
-        (("Ireland",), "Ireland was not observed: it has cloud regions of Amazon Web Services, Huawei Cloud and"),
-        (("Ireland",), "it has no rank. An earlier snapshot did observe it"),
+        (
+            ("Ireland", "--observed-only"),
+            "Ireland was not observed: it has cloud regions of Amazon Web Services, Huawei Cloud and",
+        ),
+        (("Ireland", "--observed-only"), "it has no rank. An earlier snapshot did observe it"),
         (("Singapore",), "(best: Tier 3), but Baidu AI Cloud, Google Cloud, "),
         (("Mongolia",), "Mongolia has no cloud zone among the providers observed. Without an observed zone, it has no"),
     ],
@@ -173,7 +214,7 @@ def test_a_brief_opens_with_the_answer_and_never_gives_an_unknown_as_a_no(cli, o
 
 @on_three_days
 def test_the_first_lines_give_a_lower_bound_and_the_age_of_the_oldest_data(cli):
-    page, _ = written(cli, "--last-known")
+    page, _ = written(cli)
     assert "are on offer in at least " in page and "The oldest data is of 6 January 2026." in page
     assert "The oldest data" not in written(cli, "--date", FIRST)[0]
 
@@ -188,9 +229,9 @@ def test_a_count_is_said_to_have_stayed_only_if_it_never_moved(counts, said):
 
 def test_a_country_with_no_tier_1_zone_is_last_and_never_second():
     zones = {"AE": 5, "BH": 0, "QA": 0}
-    rows = {c: {"country": c, "country_name": c, "status": "has_zones", "tier_1_zones": n} for c, n in zones.items()}
-    peers = Peers(rows, "GCC", list(zones))
-    assert peers.place("QA") == "joint last of the 3 GCC members with an observed zone"
+    rest = {"status": "has_zones", "total_zones": 5, "providers_missing": "aws"}
+    peers = Peers({c: {"country": c, "country_name": c, "tier_1_zones": n} | rest for c, n in zones.items()}, "GCC")
+    assert peers.place("QA") == "joint last of the 3 GCC members"
     assert peers.place("AE").startswith("1st of the 3")
 
 
@@ -204,7 +245,7 @@ def test_an_empty_store_names_the_command_to_run(cli, command, tmp_path):
 @on_three_days
 @pytest.mark.parametrize("command", COMMANDS[:2])
 def test_a_day_without_a_snapshot_or_without_the_provider_names_other_days(cli, command):
-    result = cli(*command, "--date", "2026-01-07")
+    result = cli(*command, "--date", "2026-01-07", "--observed-only")
     assert result.code == 1 and f"Nearest: {SECOND}, {LAST}" in result.err
     result = cli(*command, "--date", FIRST, "--provider", "national")
     assert result.code == 1 and f"Try --date {LAST}" in result.err

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import compute_assets
 from compute_assets.vocabulary import TIERS
 from compute_assets_tests.support.analyst_world import (
     FORMULA,
@@ -155,7 +156,7 @@ def test_real_stores_show_the_numbers_of_the_marts(kind, width, open_report, req
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store / "store" if kind == "world" else store))
     # The first day on which the extended tiers move a zone, and the country of that zone.
     [(day, code)] = query("SELECT snapshot_date, country FROM zone_tiers ORDER BY tier = extended_tier, 1, 2 LIMIT 1")
-    page = open_report("--date", day, width=width)
+    page = open_report("--date", day, "--observed-only", width=width)
     page.select_option("#country", code)
     assert_same_as_marts(page, day, code, "")
     page.select_option("#scheme", "extended")
@@ -212,7 +213,7 @@ def test_a_countrys_page_is_reached_from_the_report_and_reads_without_javascript
 @needs_shared
 def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(world, open_page):
     page = open_page(world / "site/index.html")
-    [(day, snapshot_id)] = query("SELECT snapshot_date, snapshot_id FROM snapshots ORDER BY 1 DESC LIMIT 1")
+    [(day,)], snapshot_id = query("SELECT max(snapshot_date) FROM snapshots"), compute_assets.shares().id
     figures = page.eval_on_selector_all("figure", "all => all.map(figure => figure.id)")
     assert len(figures) == 10
     for figure in figures:
@@ -230,7 +231,9 @@ def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(wor
     macro = query("SELECT COLUMNS('^(snapshot_date|(like_for_like_)?tier_1_zones)$')::VARCHAR FROM trend()")
     assert trend[0] == macro[0] and trend[-1] == macro[-1] and set(trend) <= set(macro)
     zones = dict(query(f"SELECT country, count(*) FILTER (tier = 'tier_1') FROM zone_tiers_as_of('{day}') GROUP BY 1"))
-    assert {row["country"]: int(row["tier_1"]) for row in downloaded_rows(page, "shares")} == zones
+    shares = downloaded_rows(page, "shares")
+    assert {row["country"]: int(row["tier_1"]) for row in shares} == zones
+    assert {row["report_snapshot_id"] for row in shares} == {snapshot_id}
     assert "Its price is known only at Google Cloud." in page.inner_text("#price-summary")
     prices = {
         row["country"]: float(row["lowest_price_per_chip_hour"]) for row in downloaded_rows(page, "country-prices")
@@ -259,7 +262,7 @@ def test_print_has_every_row_and_a_brief_takes_two_pages(world, open_report, tmp
     assert len(german) == 12 and all(squeezed(zone) in profile for (zone,) in german)
     assert len(changed) > 100 and all(squeezed(zone) in changes for (zone,) in changed)
     assert "trainlargemodels:GoogleCloud" in text and "Showall" not in text
-    assert len(printed(open_report("--last-known", "--country", "US", "--group", "G20"), paper, tmp_path)) == 2
+    assert len(printed(open_report("--country", "US", "--group", "G20"), paper, tmp_path)) == 2
 
 
 @on_three_days
@@ -322,7 +325,7 @@ def test_small_places_can_be_seen_and_picked_and_the_extended_tiers_move_them(op
 
 @on_three_days
 def test_no_gpu_no_zone_and_not_observed_look_different(open_report):
-    page = open_report()
+    page = open_report("--observed-only")
     fill = "node => getComputedStyle(node).fill"
     no_gpu, no_zone, unseen = (page.eval_on_selector(f"#land [data-country={c}]", fill) for c in ("BG", "MN", "IE"))
     assert no_gpu != no_zone and no_gpu.startswith("rgb") and "#unseen" in unseen
@@ -373,4 +376,4 @@ def test_the_dagster_ui_makes_the_report_and_its_link_opens_it(demo_store, store
         with page.context.expect_page() as opened:
             page.locator("a[href^='http'][href$='/report.html']").first.click()
         ready(opened.value)
-        assert query("SELECT snapshot_id FROM snapshots")[0][0] in opened.value.inner_text("#citation")
+        assert compute_assets.shares().id in opened.value.inner_text("#citation")

@@ -5,10 +5,12 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 
 from compute_assets.catalogue import Region
-from compute_assets_tests.support.analyst_world import MARKUP, analyst_store, three_days  # noqa: F401
+from compute_assets_tests.support.analyst_world import LAST, MARKUP, analyst_store, three_days  # noqa: F401
+from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.pages import broken_links, visible_text
 from compute_assets_tests.support.synthetic import catalogue, publish
 
@@ -62,6 +64,15 @@ def test_the_data_is_the_marts_without_what_may_not_be_passed_on(site):
     assert by_day > {"country_shares", "country_profiles", "country_prices"} and not by_day & tables
     assert not (tables | by_day) & {"zone_instances", "instance_prices", "prices_as_of", "region_energy"}
     assert {path.suffix for path in contents(site)} == {".html", ".js", ".json", ".xml", ".csv", ".parquet"}
+
+
+@pytest.mark.usefixtures("analyst_store")
+def test_a_days_own_id_gives_a_site_whose_files_say_that_they_are_observed(cli):
+    [(own,)] = query(f"SELECT snapshot_id FROM snapshots WHERE snapshot_date = '{LAST}'")
+    result = cli("site", "--out", "site", "--snapshot", own)
+    assert result.code == 0, result.err
+    assert pl.read_parquet("site/data/zone_tiers_observed.parquet").height == 17 and not list(Path().rglob("*_as_of.*"))
+    assert json.loads(Path("site/data/datapackage.json").read_text())["id"] == own
 
 
 def test_the_feed_has_only_the_providers_changes(site):
