@@ -7,7 +7,7 @@ from functools import cache
 
 import polars as pl
 
-from compute_assets.answers.credits import credits_of
+from compute_assets.answers.credits import credit_of
 from compute_assets.reference.shipped import shipped_pairs
 
 ZONE_AND_TIER = (
@@ -49,8 +49,12 @@ def with_names(text: str) -> str:
 
 
 def sources(rows: pl.DataFrame) -> str:
-    """The credits of rows that name their source, as part of a sentence. A page gives their dates elsewhere."""
-    return "; ".join(with_names(line).removesuffix(".") for line in credits_of(rows.drop("observed_at", strict=False)))
+    """Each source of these rows once, with the providers that it gives. A page has their dates elsewhere."""
+    whose: dict[str, set[str]] = {}
+    for provider, *origin in rows.select("provider", "source", "source_ref", "^part$").unique().rows():
+        credit = credit_of(*origin)
+        whose.setdefault(", ".join(filter(None, [credit.title, credit.licence])), set()).add(provider)
+    return "; ".join(f"{source} ({provider_names(providers)})" for source, providers in sorted(whose.items()))
 
 
 def joined(items: Iterable[str]) -> str:

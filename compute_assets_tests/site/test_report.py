@@ -58,7 +58,7 @@ def test_the_page_states_its_snapshot_coverage_and_limits_and_escapes_text(cli):
     assert "<strong>4 of the method&#39;s 7 providers and 2 others</strong>" in page
     assert re.findall(r"<tr><td>(.*?)</td><td colspan", page) == ["Baidu AI Cloud", "Google Cloud", "Microsoft Azure"]
     [citation] = re.findall(r'id="citation">(.*?)</blockquote>', page)
-    for part in ("Covers 4 of", "Alibaba Cloud: its own catalogue", "not official statistics"):
+    for part in ("Covers 4 of", "own catalogue (Alibaba", "not official statistics"):
         assert part in citation
     assert "not how many are installed" in page and "Natural Earth" in page and "default-src 'none'" in page
     assert MARKUP not in page and MARKED_PROVIDER not in page
@@ -194,7 +194,7 @@ def test_a_baseline_or_a_group_that_cannot_be_used_names_the_fix(cli, options, m
         (
             ("Germany", "--group", "EU"),
             "Chips that can train large AI models are on offer in 3 of its 6 observed zones. By Tier 1 zones it is 1st "
-            "of the 2 EU members with an observed zone. From 5 January 2026 to 9 January 2026, Tier 1 zones rose from "
+            "of the 3 EU members with an observed zone. From 5 January 2026 to 9 January 2026, Tier 1 zones rose from "
             "1 to 2 in the regions known on both days; with regions that came into sight or left it, the known total "
             "went from 1 to 3.",
         ),

@@ -1,7 +1,6 @@
 """The report, the brief and the site in Chromium, held against the marts."""
 
 import csv
-import gzip
 import io
 import re
 import shutil
@@ -21,12 +20,14 @@ from compute_assets_tests.support.analyst_world import (
     analyst_store,  # noqa: F401
 )
 from compute_assets_tests.support.browser import DESKTOP, PHONE, chromium, open_tab, visit  # noqa: F401
+from compute_assets_tests.support.built import built
 from compute_assets_tests.support.context import EpochServer
 from compute_assets_tests.support.marts import override, query
 from compute_assets_tests.support.mirror import real_mirror
 from compute_assets_tests.support.pages import broken_links
 from compute_assets_tests.support.processes import dagster_ui, run_command, wait_for
-from compute_assets_tests.support.shared import ROOT, SHARED, needs_shared
+from compute_assets_tests.support.shared import ROOT, needs_shared
+from compute_assets_tests.support.stores import real_clusters
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 pytestmark = pytest.mark.browser
@@ -34,10 +35,13 @@ on_three_days = pytest.mark.usefixtures("analyst_store")
 
 
 @pytest.fixture(scope="module")
-def made_world(sealed_environment, tmp_path_factory):
+def made_world(sealed_environment):
+    return built("world", make_world)
+
+
+def make_world(folder):
     """What `make world` makes of the real archives. It starts in May 2026, so as to take less time."""
-    folder = tmp_path_factory.mktemp("world")
-    clusters = gzip.decompress(next((SHARED / "recordings/epoch").glob("*.csv.gz")).read_bytes())
+    clusters = real_clusters()
     with EpochServer(clusters) as epoch, pytest.MonkeyPatch.context() as patch:
         settings = {"STORE": folder / "store", "GIT_BASE": real_mirror(), "PRICES": "on", "ATTEMPTS": 1}
         settings |= {
@@ -52,7 +56,6 @@ def made_world(sealed_environment, tmp_path_factory):
     # Once the mirror's newest commit is too old, no source covers today.
     assert done.returncode == 0 or "Not finished: run." in done.stderr, done.stderr
     assert "[1/" in done.stderr and "== 4 of 4" in done.stderr
-    return folder
 
 
 @pytest.fixture
