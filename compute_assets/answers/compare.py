@@ -12,12 +12,13 @@ from compute_assets import clock
 from compute_assets.answers.answer import Answer, Table, answer_from
 from compute_assets.answers.credits import credits_of
 from compute_assets.answers.many_days import Span, from_macro, providers_seen, select_up_to
+from compute_assets.answers.notes import NOTE_WIDTH, provider_dates
 from compute_assets.answers.options import Option
 from compute_assets.answers.question import question
 from compute_assets.errors import InputError
 from compute_assets.marts.days import resolve_day
 from compute_assets.marts.selection import Selection
-from compute_assets.text import date_span, percent, plural, some
+from compute_assets.text import percent, plural, some
 
 By = Literal["zone", "country", "gpu"]
 
@@ -143,12 +144,12 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
 
 def _dates(comparison: Comparison, coverage: pl.DataFrame, is_after: bool) -> str:
     """Of one day's data, by provider."""
-    side, day = comparison.sides.filter(is_after=is_after), pl.col("observed_on")
-    spans = side.group_by("provider").agg(first=day.min(), last=day.max()).sort("provider").rows()
-    known = "; ".join(f"{provider} {date_span(first, last)}" for provider, first, last in spans) or "no zone"
+    side = comparison.sides.filter(is_after=is_after)
     unseen = sorted({*coverage["provider"], *(comparison.selection.providers or ())} - set(side["provider"]))
     basis = "Last known" if comparison.selection.last_known else "Observed"
-    return f"{basis} on {comparison.days[is_after]}: {known}." + (f" Missing: {some(unseen, 7)}." if unseen else "")
+    when = f"{basis} on {comparison.days[is_after]}: "
+    missing = f". Missing: {some(unseen, 7)}." if unseen else "."
+    return when + provider_dates(side, NOTE_WIDTH - len(when + missing)) + missing
 
 
 def _zones(rows: pl.DataFrame) -> pl.DataFrame:

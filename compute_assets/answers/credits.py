@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from compute_assets.marts import context
 from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span
 from compute_assets.vocabulary import SEEN
@@ -88,8 +89,6 @@ def selection_credits(selection: Selection) -> Credits:
 
 def context_credits(con: DuckDBPyConnection, *names: str) -> Credits:
     """Of those of these sources of the context that are published. Default: all."""
-    from compute_assets.marts import context
-
     return Credits(lines=tuple(context.credit_lines(con, *names)))
 
 

@@ -15,7 +15,7 @@ LIMITS = (
 )
 _MEANING = "where chips are on offer, not how many are installed."
 _MORE = "--verbose has the sources and limits."
-_ROOM = 120 - len("Last known: .")
+NOTE_WIDTH = 120
 
 
 def short_notes(selection: Selection, cited: str | None = None) -> list[str]:
@@ -24,20 +24,25 @@ def short_notes(selection: Selection, cited: str | None = None) -> list[str]:
     lost, how = _out_of_sight(selection, observed)
     unseen = [f"{some(sorted(lost))} (seen earlier: {how})"] if lost else []
     unseen += [some(sorted(others - lost), 7)] if others - lost else []
+    if selection.last_known:
+        seen = f"Last known: {provider_dates(selection.read('zone_tiers'), NOTE_WIDTH - len('Last known: .'))}."
+    else:
+        seen = f"Observed: {_listed(observed)}. {_MORE}"
     return [
         f"{_title(selection, cited)}: {_MEANING}",
-        f"Last known: {_dated(selection, _ROOM)}."
-        if selection.last_known
-        else f"Observed: {_listed(observed)}. {_MORE}",
+        seen,
         *([f"Not observed: {'; '.join(unseen)}."] if unseen else []),
     ]
 
 
 def full_notes(selection: Selection, cited: str | None = None) -> list[str]:
     lost, how = _out_of_sight(selection, providers_observed(selection)[0])
-    hint = [f"  An earlier snapshot has {some(sorted(lost))}: {how}."] if lost else []
-    dates = [f"  Last known, within {selection.max_age} days: {_dated(selection)}."] if selection.last_known else []
-    return [*coverage_notes(selection, cited=cited), *dates, *hint, LIMITS]
+    notes = coverage_notes(selection, cited=cited)
+    if selection.last_known:
+        notes.append(f"  Last known, within {selection.max_age} days: {provider_dates(selection.read('zone_tiers'))}.")
+    if lost:
+        notes.append(f"  An earlier snapshot has {some(sorted(lost))}: {how}.")
+    return [*notes, LIMITS]
 
 
 def _title(selection: Selection, cited: str | None) -> str:
@@ -63,10 +68,10 @@ def _only(provider: str) -> str:
     return f"{'AWS' if provider == 'aws' else provider} only"
 
 
-def _dated(selection: Selection, room: int | None = None) -> str:
-    """Each provider with the dates of its last-known zones in the places chosen, or all as one if there is no room."""
+def provider_dates(zones: pl.DataFrame, room: int | None = None) -> str:
+    """Each provider with the dates of its zones, or all as one if that takes more than `room` characters."""
     days: dict[str, set[date]] = defaultdict(set)
-    for provider, day in selection.read("zone_tiers")["provider", "observed_on"].rows():
+    for provider, day in zones["provider", "observed_on"].rows():
         days[provider].add(day)
     alike: dict[str, list[str]] = defaultdict(list)
     for provider, seen in sorted(days.items()):
@@ -75,7 +80,7 @@ def _dated(selection: Selection, room: int | None = None) -> str:
     if room is None or len(each) <= room:
         return each
     span = date_span(min(map(min, days.values())), max(map(max, days.values())))
-    return f"{plural(len(days), 'provider')}, with data of {span}. --verbose dates each"
+    return f"{plural(len(days), 'provider')}, with data of {span}"
 
 
 def _out_of_sight(selection: Selection, observed: dict[str, str]) -> tuple[set[str], str]:
