@@ -70,7 +70,7 @@ def _kind(hint: Any) -> Any:
     """The one type that the command line reads, of all those that Python takes."""
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     first, *others = (kind for kind in kinds if kind is not NoneType)
-    if Iterable in map(get_origin, kinds):
+    if any(get_origin(kind) is Iterable for kind in kinds):
         return list[str]
     if date in kinds:
         return date
