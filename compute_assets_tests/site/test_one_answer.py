@@ -4,17 +4,22 @@ import html
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 import pytest
 
 import compute_assets
+from compute_assets.answers import country
+from compute_assets.marts.selection import select
 from compute_assets.site.words import provider_names
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.stores import AWS_ALONE
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
+
+BY_ALL_ZONES = {"terminal": ["--by", "total_zones"], "python": ["total_zones"]}
 
 
 class Country(NamedTuple):
@@ -74,16 +79,30 @@ def test_the_macros_carry_the_clouds_that_did_not_answer(macros):
         assert Counter(each.zones.values()) == each.tiers and len(each.zones) == (each.total_zones or 0)
 
 
-def test_the_terminal(cli, macros):
-    def rows(*command):
-        return cli(*command, "--format", "json", "--quiet").json()
+@pytest.fixture(scope="module")
+def profiles(outage_store):
+    """What `country` answers for every country. Asking on one connection takes a tenth of the time."""
+    with select(store=outage_store) as chosen:
+        codes = chosen.read("countries")["country"]
+        answers = (country.answer(replace(chosen, countries=[code]), "profile") for code in codes)
+        return [answer.rows.row(0, named=True) for answer in answers]
 
-    assert countries([rows("country", code)[0] for code in macros], rows("shares"), rows("zones")) == macros
 
+@pytest.mark.parametrize("way", ["terminal", "python"])
+def test_the_questions(cli, macros, profiles, way):
+    def ask(question, *arguments):
+        if way == "python":
+            return getattr(compute_assets, question)(*arguments).to_dicts()
+        return cli(question, *arguments, "--format", "json", "--quiet").json()
 
-def test_python(macros):
-    profiles = [compute_assets.country(code).row(0, named=True) for code in macros]
-    assert countries(profiles, compute_assets.shares().to_dicts(), compute_assets.zones().to_dicts()) == macros
+    # Each country with a zone or a missing cloud is asked for as a user would, and so is one with neither.
+    asked = [
+        ask("country", row["country"])[0] if row["status"] != "no_zone" or row["country"] == "MN" else row
+        for row in profiles
+    ]
+    assert countries(asked, ask("shares"), ask("zones")) == macros
+    ranked = {row["country"]: (row["total_zones"], row["providers_missing"]) for row in ask("rank", *BY_ALL_ZONES[way])}
+    assert ranked == {c: (each.total_zones, each.missing) for c, each in macros.items() if each.zones or each.missing}
 
 
 @pytest.mark.parametrize("folder", ["export", "site/data"])
@@ -125,7 +144,7 @@ def test_each_countrys_page(written, macros):
         assert (None if not can and re.search(r"was not observed|\), but ", answer) else can) == expected.can_train
         if can:
             assert f"in {expected.tiers['tier_1']} of its {expected.total_zones} observed zone" in answer
-            assert re.search(rf"it is (joint )?{ranks[path.stem]}[a-z]{{2}} of", answer) or " member" in answer
+            assert re.search(rf" {ranks[path.stem]}[a-z]{{2}} of the \d+ countries and territories", page)
         if expected.zones and (trend := page_data(path.read_text())["trend"]):
             ends = trend[-1]["total_zones"], trend[-1]["tier_1_zones"]
             assert ends == (expected.total_zones, expected.tiers.get("tier_1", 0))
