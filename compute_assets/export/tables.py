@@ -11,13 +11,14 @@ import polars as pl
 from compute_assets.answers.trend_rows import trend_rows
 from compute_assets.marts import context
 from compute_assets.marts.days import days_without
-from compute_assets.marts.selection import COUNTED, Selection
+from compute_assets.marts.selection import Selection
 from compute_assets.schemas import SCHEMAS, base
 from compute_assets.schemas.context import CAPACITY, CONTEXT
 from compute_assets.schemas.history import AS_OF, AS_OF_NAMES, HISTORY
 from compute_assets.text import some
 
 BATCH_ROWS = 100_000
+_COUNTED = ("country_shares", "gpu_counts", "country_profiles")
 
 Batches = Iterator[pl.DataFrame]
 """At least one frame, all with the same columns."""
@@ -39,7 +40,9 @@ def of_the_day(selection: Selection, without: Collection[str] = ()) -> list[Tabl
     for table, as_of in AS_OF_NAMES.items():
         if table not in without:
             name, schema = (as_of, AS_OF[as_of]) if selection.last_known else (f"{table}_observed", SCHEMAS[table])
-            tables.append(_whole(name, schema, selection.counted(table) if table in COUNTED else selection.read(table)))
+            tables.append(
+                _whole(name, schema, selection.counted(table) if table in _COUNTED else selection.read(table))
+            )
     return tables
 
 
