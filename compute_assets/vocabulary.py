@@ -44,6 +44,8 @@ Provisioning = Literal["on_demand", "spot", "reserved_1y", "reserved_3y"]
 PROVISIONINGS: tuple[Provisioning, ...] = get_args(Provisioning)
 HOURS_A_YEAR = 8760
 CURRENCY_CODE = r"^[A-Z]{3}$"
+# This list's prices stand only where no other source has one.
+LAST_RESORT = "skypilot_prices"
 # Why a price is only indicative.
 NOT_ON_DEMAND, HOST_EXTRA = "not_on_demand", "host_extra"
 

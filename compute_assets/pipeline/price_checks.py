@@ -3,8 +3,8 @@
 import polars as pl
 
 from compute_assets.pipeline.checks import Finding, orphans
-from compute_assets.transforms.prices import LAST_RESORT, PRICED
-from compute_assets.vocabulary import CHIP_KEY
+from compute_assets.transforms.prices import PRICED
+from compute_assets.vocabulary import CHIP_KEY, LAST_RESORT
 
 LARGE_MOVE = 0.3
 # Sources differ by about 1% in whether they count local disks.

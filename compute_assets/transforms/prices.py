@@ -11,13 +11,19 @@ from compute_assets.transforms.observation import Observation
 from compute_assets.transforms.quotes import catalogue_quotes
 from compute_assets.transforms.series import with_series
 from compute_assets.transforms.tiers import ZONE
-from compute_assets.vocabulary import AVAILABILITIES, CHIP_KEY, HOST_EXTRA, NOT_ON_DEMAND, OFFERING, UNIDENTIFIED
+from compute_assets.vocabulary import (
+    AVAILABILITIES,
+    CHIP_KEY,
+    HOST_EXTRA,
+    LAST_RESORT,
+    NOT_ON_DEMAND,
+    OFFERING,
+    UNIDENTIFIED,
+)
 
 PRICED = [*OFFERING, "zone_id", "provisioning"]
 """What one price is for."""
 
-# Its prices stand only where no other source has one.
-LAST_RESORT = "skypilot_prices"
 _NAMED_CHIP = ["provider", "instance_type", "accelerator_raw", "accelerator_count", "accelerator_memory_gib"]
 _STATED = ["provisioning", "price", "currency", "host_included", "part", "source", "source_ref", "observed_at"]
 

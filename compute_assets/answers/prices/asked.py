@@ -7,8 +7,7 @@ import polars as pl
 
 from compute_assets.answers.named_chips import NamedChips
 from compute_assets.planning.money import Rates, money
-from compute_assets.transforms.prices import LAST_RESORT
-from compute_assets.vocabulary import PROVISIONINGS
+from compute_assets.vocabulary import LAST_RESORT, PROVISIONINGS
 
 FIGURES = ("chip_hour", "hour", "lowest", "median", "change")
 """The columns of the tables that are aligned as numbers are."""

@@ -16,7 +16,6 @@ from compute_assets.answers.price_rows import (
 )
 from compute_assets.answers.prices.asked import FIGURES, LOWEST_AND_MEDIAN, WAY, Asked, as_money, doubts, in_an_archive
 from compute_assets.marts.selection import Selection
-from compute_assets.planning.chips import ZONE
 from compute_assets.text import some
 from compute_assets.vocabulary import CHIP_KEY, HOST_EXTRA, NOT_ON_DEMAND
 
@@ -61,7 +60,7 @@ def _cheapest(offers: pl.DataFrame) -> list[str]:
 def _unknown(selection: Selection, asked: Asked, offers: pl.DataFrame, wanted: pl.Expr) -> list[str]:
     """Whose prices are not known, and how to get some. A provider must have one for each model that was named."""
     offered = selection.read("zone_accelerators").filter(asked.chips.filter)
-    offered = offered.join(selection.read("zone_tiers"), on=ZONE, how="semi")
+    offered = offered.join(selection.read("zone_tiers"), on=["provider", "zone_id"], how="semi")
     on = ["provider", "accelerator_model"] if asked.chips.models else ["provider"]
     unpriced = sorted(set(offered.join(offers, on=on, how="anti")["provider"]))
     said = [f"Offered at an unknown price by {some(unpriced)}."] if unpriced else []
