@@ -5,65 +5,39 @@ from datetime import timedelta
 
 import pytest
 
-import compute_assets
 from compute_assets import clock
 from compute_assets.sources import api
 from compute_assets.vocabulary import TIERS
-from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree, real_mirror
-from compute_assets_tests.support.shared import needs_shared
+from compute_assets_tests.support.marts import query
+from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree
 
-# Zones in tier_1, tier_2, tier_3, tier_4, unclassified and no_gpu.
+# Zones in tier_1, tier_2, tier_3, tier_4, unclassified and no_gpu, in the archive's last commit up to each day.
 COUNTS = {
-    ("aws", "2023-06-25"): (13, 20, 30, 1, 0, 18),
+    ("aws", "2023-07-01"): (13, 20, 30, 1, 0, 18),
     ("aws", "2024-11-03"): (21, 31, 26, 1, 0, 15),
     ("aws", "2025-05-11"): (49, 16, 16, 0, 0, 13),
     ("aws", "2026-08-01"): (62, 12, 11, 0, 0, 9),
     ("gcp", "2024-11-03"): (45, 14, 12, 3, 0, 48),
-    ("gcp", "2026-04-02"): (64, 11, 11, 2, 0, 43),
+    ("gcp", "2026-05-02"): (64, 11, 11, 2, 0, 43),
     ("azure", "2026-05-02"): (73, 15, 4, 1, 1, 21),
     ("azure", "2026-08-01"): (74, 15, 4, 1, 1, 20),
 }
 GAINED_REGIONS = {"ap-southeast-4", "ap-southeast-5", "ca-west-1", "il-central-1"}
 
 
-@pytest.fixture(scope="module")
-def real_store(tmp_path_factory):
-    return tmp_path_factory.mktemp("real")
-
-
-@pytest.fixture
-def publish(cli, real_store, monkeypatch):
-    monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(real_store))
-    monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", real_mirror())
-
-    def run(day):
-        result = cli("run", "--date", day)
-        assert result.code == 0, result.err
-
-    return run
-
-
-def query(text):
-    with compute_assets.connect() as con:
-        return con.sql(text).fetchall()
-
-
-@needs_shared
 @pytest.mark.slow
 @pytest.mark.parametrize(("provider", "day"), COUNTS)
-def test_tiers_match_an_independent_count(publish, provider, day):
-    publish(day)
+def test_tiers_match_an_independent_count(history_store, use_store, provider, day):
+    use_store(history_store)
     where = f"provider = '{provider}' AND snapshot_date = '{day}'"
     found = dict(query(f"SELECT tier, count(*) FROM zone_tiers WHERE {where} GROUP BY tier"))
     assert tuple(found.get(tier, 0) for tier in TIERS) == COUNTS[provider, day]
 
 
-@needs_shared
 @pytest.mark.slow
-def test_regions_that_the_archive_gained_are_not_openings(cli, publish):
-    publish("2024-11-03")
-    publish("2024-04-21")
-    command = ("compare", "2024-04-21", "2024-11-03", "--provider", "aws", "--format", "json")
+def test_regions_that_the_archive_gained_are_not_openings(cli, history_store, use_store):
+    use_store(history_store)
+    command = ("compare", "2024-04-23", "2024-11-03", "--provider", "aws", "--format", "json")
 
     zones = cli(*command).json()
     gained = [row for row in zones if row["cause"] == "coverage"]
