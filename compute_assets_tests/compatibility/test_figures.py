@@ -1,9 +1,11 @@
-"""On real days, each question's default rows are those that release 0.2.0 gives with `--last-known`."""
+"""On real days, each question's default rows are those of release 0.2.0 with `--last-known`, less two faults."""
 
 import json
 
+import polars as pl
 import pytest
 
+from compute_assets.reference.seeds import load_seeds
 from compute_assets_tests.support.built import built
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.stores import AUGUST, AWS_ALONE, MAY
@@ -58,13 +60,35 @@ def old_rows(last_release, real_original):
     return json.loads((built("old-rows", build) / "rows.json").read_text())
 
 
+def corrected(old, question, clouds):
+    """0.2.0's shares named only the method's clouds as missing. It gave 0 domestic zones where no cloud is based."""
+    missing, homes = clouds
+    row = dict(old)
+    if question.startswith("shares") and "--provider" not in question:
+        names = {*(old["providers_missing"] or "").split(","), *missing.get(old["country"], ())} - {""}
+        row["providers_missing"] = ",".join(sorted(names)) or old["providers_missing"]
+    if old.get("ai_zones_provider_domestic") == 0 and old["country"] not in homes:
+        row["ai_zones_provider_domestic"] = None
+    return row
+
+
+@pytest.fixture(scope="module")
+def clouds():
+    """From the seeds: each country's clouds outside the method, none of which was pulled, and the clouds' homes."""
+    seeds = load_seeds()
+    others = seeds["providers"].filter(~pl.col("in_method"))
+    regions = seeds["regions"].join(others, on="provider", how="semi").filter(pl.col("closed_on").is_null())
+    counted = regions.filter(pl.col("kind").is_in(["public", "separate_account"]))
+    return dict(counted.group_by("country").agg("provider").rows()), set(seeds["providers"]["home_country"])
+
+
 @pytest.mark.parametrize("question", CASES)
-def test_the_rows_are_the_same(question, old_rows, real_opened, use_store, cli):
+def test_the_rows_are_the_same(question, old_rows, clouds, real_opened, use_store, cli):
     use_store(real_opened)
     expected, rows = old_rows[question], cli(*question.split(), "--format", "json").json()
     assert expected and len(rows) == len(expected)
     for row, old in zip(rows, expected, strict=True):
-        assert {column: row[column] for column in old} == pytest.approx(old)
+        assert {column: row[column] for column in old} == corrected(old, question, clouds)
 
 
 @pytest.mark.parametrize("table", ["zones", "zone_tiers", "zone_accelerators", "instance_prices", "gpu_counts"])
