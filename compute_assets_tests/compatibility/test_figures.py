@@ -67,7 +67,7 @@ def corrected(old, question, clouds):
     if question.startswith("shares") and "--provider" not in question:
         names = {*(old["providers_missing"] or "").split(","), *missing.get(old["country"], ())} - {""}
         row["providers_missing"] = ",".join(sorted(names)) or old["providers_missing"]
-    if old.get("ai_zones_provider_domestic") == 0 and old["country"] not in homes:
+    if old.get("ai_zones_provider_domestic") == 0 and old["total_zones"] and old["country"] not in homes:
         row["ai_zones_provider_domestic"] = None
     return row
 
@@ -78,7 +78,7 @@ def clouds():
     seeds = load_seeds()
     others = seeds["providers"].filter(~pl.col("in_method"))
     regions = seeds["regions"].join(others, on="provider", how="semi").filter(pl.col("closed_on").is_null())
-    counted = regions.filter(pl.col("kind").is_in(["public", "separate_account"]))
+    counted = regions.filter(pl.col("kind").is_in(["public", "restricted", "separate_account"]))
     return dict(counted.group_by("country").agg("provider").rows()), set(seeds["providers"]["home_country"])
 
 
