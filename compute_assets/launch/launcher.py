@@ -65,9 +65,11 @@ class Launcher:
         self._has_run = False
 
     def __enter__(self) -> Self:
+        gc.freeze()  # What is imported stays, so the collection between two runs need not walk through it.
         return self
 
     def __exit__(self, *_: object) -> None:
+        gc.unfreeze()
         self._instance.dispose()
 
     def run(

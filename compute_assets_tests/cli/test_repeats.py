@@ -5,7 +5,7 @@ from datetime import date
 import dagster as dg
 import pytest
 
-from compute_assets.definitions import defs
+from compute_assets.definitions import daily_partitions, defs
 from compute_assets.launch.instance import open_instance
 from compute_assets.pipeline.repeat import Original
 from compute_assets.settings import Settings
@@ -69,7 +69,9 @@ def test_a_weekly_backfill_marks_no_day_in_between(cli, archive, store_path):
     result = cli("backfill", "--from", DAYS[3], "--to", DAYS[17], "--every", "week")
     assert result.code == 0 and result.err.count("the same as") == 2, result.err
     with open_instance(Settings.load(), Writer(store_path).store) as instance:
-        assert instance.get_materialized_partitions(dg.AssetKey("snapshot")) == set(map(str, DAYS[3:18:7]))
+        statuses = instance.get_status_by_partition(dg.AssetKey("snapshot"), list(map(str, DAYS)), daily_partitions)
+    marked = {day: status.value for day, status in statuses.items() if status}
+    assert marked == dict.fromkeys(map(str, DAYS[3:18:7]), "MATERIALIZED")
 
 
 @pytest.mark.slow
