@@ -31,6 +31,8 @@ def commands():
                     yield f"optional {name} {label}"
                 kind = parameter.type_descriptor.annotation
                 choices = [member.value for member in kind] if isinstance(kind, EnumType) else get_args(kind)
+                if "|" in (parameter.metavar or ""):
+                    choices = parameter.metavar.strip("<[]>").split("|")
                 yield from (f"choice {name} {label} {choice}" for choice in choices if isinstance(choice, str))
 
 

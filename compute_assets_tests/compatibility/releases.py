@@ -26,8 +26,9 @@ class Release:
         """Its package comes first on the path. The dependencies are this environment's."""
         env = os.environ | {"PYTHONPATH": f"{self.installed}{os.pathsep}{GUARD}"}
         env |= {name: str(value) for name, value in variables.items()}
+        folder = self.installed.parent  # A pull's process never imports from the working folder.
         done = subprocess.run(
-            [sys.executable, *arguments], cwd=self.installed, env=env, capture_output=True, text=True, timeout=900
+            [sys.executable, *arguments], cwd=folder, env=env, capture_output=True, text=True, timeout=900
         )
         assert done.returncode == 0, done.stderr[-3000:]
         return done.stdout

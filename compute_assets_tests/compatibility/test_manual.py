@@ -78,6 +78,7 @@ def services(monkeypatch):
         yield
 
 
+@pytest.mark.filterwarnings("ignore:.*observed:UserWarning")  # The store has gaps, and Python is told of them.
 @pytest.mark.parametrize("page", [*READING, *WRITING])
 def test_each_example_runs(page, last_release, real_opened, use_store, own_copy, services, cli, monkeypatch):
     store = own_copy(real_opened) if page in WRITING else use_store(real_opened)

@@ -111,10 +111,10 @@ def test_every_id_verifies_and_gives_its_rows_also_after_a_run_and_a_rebuild(old
     monkeypatch.setenv("COMPUTE_ASSETS_SEEDS", str(seeds))
     assert cli("rebuild", "--from", FIRST, "--to", SECOND).code == 0
     assert tiers(day=FIRST)["euw1-az1"] == tiers(day=SECOND)["euw1-az1"] == "tier_2"
-    for snapshot_id in ids:
-        assert rows(snapshot_id) == before[snapshot_id]
-        result = cli("verify", "--snapshot", snapshot_id)
-        assert result.code == 0, result.err
+    assert {snapshot_id: rows(snapshot_id) for snapshot_id in ids} == before
+    result = cli("verify", "--all")
+    assert result.code == 0 and f"{len(list(old_store.glob('manifests/*')))} snapshots intact" in result.out, result
+    assert cli("verify", "--snapshot", min(ids - set(current))).code == 0
 
 
 def test_no_command_is_left_out():
