@@ -9,6 +9,7 @@ import polars as pl
 from compute_assets.answers import notes
 from compute_assets.answers.credits import Credits, selection_credits
 from compute_assets.marts.selection import Selection
+from compute_assets.reference.countries import iso3
 from compute_assets.text import date_span
 
 
@@ -33,7 +34,6 @@ class Answer:
     """The fields that are functions are called only if they are needed, and while the selection is open."""
 
     rows: pl.DataFrame
-    """What CSV, JSON and Python give."""
     id: str | None = None
     """The id to cite. None if no store was read."""
     headline: Sequence[str] = ()
@@ -53,6 +53,11 @@ class Answer:
     full_notes: Callable[[], Sequence[str]] = tuple
     """With --verbose, these and the credits take the place of `notes`."""
     credits: Callable[[], Credits] = Credits
+
+    @property
+    def data(self) -> pl.DataFrame:
+        """What CSV, JSON and Python give: the rows, and last the ISO-3 code of their country."""
+        return self.rows.with_columns(iso3()) if "country" in self.rows else self.rows
 
 
 def answer_from(

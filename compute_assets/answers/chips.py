@@ -27,7 +27,7 @@ from compute_assets.schemas.base import dtypes
 from compute_assets.text import cell_text
 from compute_assets.vocabulary import CHIP_KEY
 
-ChipNames = Annotated[Names, Option('Chips or series, such as h100, "tpu v5e" or A4. Default: all.', argument=True)]
+ChipNames = Annotated[Names, Option("Chips, classes or series: h100, blackwell, A4. Default: all.", argument=True)]
 
 _PRESENCE = ("assumed_variant", "zone_count", "country_count", "countries", "snapshot_date", "^observed_(from|to)$")
 _MOST_SIDE_BY_SIDE = 4

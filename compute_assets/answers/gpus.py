@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from typing import Annotated, Unpack
 
+import polars as pl
+
 from compute_assets.answers.answer import Answer, Table, answer_from, dated
 from compute_assets.answers.named_chips import named_chips
 from compute_assets.answers.options import Chips, Names, Option, Scope
 from compute_assets.answers.profiles import chip_counts, offered_chips
 from compute_assets.answers.question import question
-from compute_assets.answers.regional import in_no_zone
+from compute_assets.answers.regional import HEADING, in_no_zone
 from compute_assets.answers.unknowns import places_without_zones
-from compute_assets.marts.regional import regional_chips
+from compute_assets.marts.regional import offers, regional_chips
 from compute_assets.marts.selection import Selection, select
 
 
@@ -39,11 +41,15 @@ def answer(selection: Selection, chip: Names = None) -> Answer:
     chips = named_chips(selection, chip)
     rows = chip_counts(offered_chips(selection).filter(chips.filter))
     gaps = places_without_zones(selection) if selection.places else []
-    unseen = sorted(set(chips.models) - set(rows["accelerator_model"]))
-    if unseen or rows.is_empty():
-        regional = regional_chips(selection).filter(chips.filter).join(rows, on="accelerator_model", how="anti")
-        what = f"zone with {' or '.join(unseen) or 'an accelerator'}"
-        gaps.append(in_no_zone(selection, what, chips, unseen, regional))
+    unseen = chips.without(rows["accelerator_model"])
+    regional = regional_chips(selection).filter(chips.filter).join(rows, on="accelerator_model", how="anti")
+    if unseen.models or rows.is_empty():
+        what = f"zone with {unseen.subject or 'an accelerator'}"
+        missed = regional.filter(pl.col("accelerator_model").is_in(unseen.models)) if unseen.models else regional
+        gaps.append(in_no_zone(selection, what, chips, unseen.models, missed))
+        regional = regional.join(missed, on="accelerator_model", how="anti")
+    if chips.models and regional.height:
+        gaps.append(f"{HEADING}: {offers(regional)}.")
     return answer_from(
         selection, rows, layout=lambda: [Table(dated(rows.drop("snapshot_date")))], gaps=gaps, remarks=chips.notes
     )

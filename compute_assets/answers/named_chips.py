@@ -1,7 +1,7 @@
 """The chips that a question names."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -22,6 +22,19 @@ class NamedChips:
     vendors: list[str]
     notes: list[str]
     """How the names were read. They are an answer's remarks."""
+    asked: Mapping[str, list[str]] = field(default_factory=dict)
+    """Each model or class that was asked for, in words, with its models."""
+
+    @property
+    def subject(self) -> str:
+        """Such as "NVIDIA H100 or any blackwell chip"."""
+        return " or ".join(self.asked)
+
+    def without(self, found: Iterable[str]) -> "NamedChips":
+        """What was asked for and is not among the models found. One chip of a class is enough for it."""
+        seen = set(found)
+        asked = {name: models for name, models in self.asked.items() if seen.isdisjoint(models)}
+        return replace(self, asked=asked, models=sorted({model for models in asked.values() for model in models}))
 
 
 def named_chips(selection: Selection, names: str | Iterable[str] | None) -> NamedChips:
@@ -32,7 +45,12 @@ def named_chips(selection: Selection, names: str | Iterable[str] | None) -> Name
     chips = lineup.chips.filter(wanted)
     models = chips["accelerator_model"].unique().sort().to_list()
     vendors = chips["vendor"].unique().sort().to_list()
-    return NamedChips(wanted, models, vendors, lineup_notes(selection, lineup, names))
+    asked: dict[str, list[str]] = {}
+    for name in names:
+        own = lineup.chips.filter(lineup.named([name]))["accelerator_model"].unique().to_list()
+        kind = lineup.class_of(name)
+        asked |= {f"any {kind} chip": own} if kind else {model: [model] for model in own}
+    return NamedChips(wanted, models, vendors, lineup_notes(selection, lineup, names), dict(sorted(asked.items())))
 
 
 def lineup_of(selection: Selection | None) -> "Lineup":
@@ -46,7 +64,7 @@ def lineup_of(selection: Selection | None) -> "Lineup":
 
 def lineup_notes(selection: Selection | None, lineup: "Lineup", names: list[str]) -> list[str]:
     """How the names were read, and whether the id has other seeds than those that were used."""
-    notes = lineup.series_notes(names)
+    notes = lineup.name_notes(names)
     if selection and selection.snapshot["seeds_hash"] != lineup.seeds.hash:
         notes.append(
             "Chips are described by today's seeds. The id was published with others, so --snapshot may give other "

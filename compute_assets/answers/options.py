@@ -28,7 +28,7 @@ class Option:
 Names = str | Iterable[str] | None
 Day = datetime.date | str | None
 
-Chips = Annotated[Names, Option('Only this chip, such as "tpu v6e". Repeatable.', "NAME")]
+Chips = Annotated[Names, Option("Only this chip or class: h100, blackwell, amd, tier_1. Repeatable.", "NAME")]
 First = Annotated[Day, Option("The first day. Default: the earliest.", flag="--from")]
 Last = Annotated[Day, Option("The last day. Default: the latest.", flag="--to")]
 Rates = Annotated[
@@ -39,7 +39,7 @@ Rates = Annotated[
 # Each of these defaults to None, or to False if it is a plain bool. They are the arguments of `select`.
 class Places(TypedDict, total=False):
     country: Annotated[Names, Option("A country's code or name. Repeatable.", "COUNTRY")]
-    group: Annotated[Names, Option("A group of countries, such as EU. Repeatable.", "GROUP")]
+    group: Annotated[Names, Option("A group of countries, such as EU or Africa. Repeatable.", "GROUP")]
 
 
 class Providers(TypedDict, total=False):

@@ -76,7 +76,7 @@ def without_option(hint: Any) -> Any:
 
 
 def _as_rows(answer: Answer) -> Rows:
-    rows, said = Rows(answer.rows), [*answer.caveats, *answer.beside_rows, *answer.full_notes(), *answer.remarks]
+    rows, said = Rows(answer.data), [*answer.caveats, *answer.beside_rows, *answer.full_notes(), *answer.remarks]
     rows.id, rows.notes, rows._credits = answer.id, [*answer.gaps, *said], answer.credits()
     if _LOG.isEnabledFor(logging.INFO):
         for note in (*said, *rows.credits):

@@ -66,7 +66,7 @@ def answer(
     # A first day after the selection's is a range with no snapshot, and not one to swap.
     days = resolve_days(selection.con, first, None if first and first > selection.day else selection.day)
     chips, cited = named_chips(selection, chip), cited or selection.full_id
-    rows, scope = trend_rows(selection, days[0], chips.models or None), _scope(selection, chips.models)
+    rows, scope = trend_rows(selection, days[0], chips.models or None), _scope(selection, chips.subject)
     if rows["total_zones"].is_null().all():
         raise NoSnapshotError(
             f"No zones{scope} are known from {days[0]} to {days[-1]}. That does not show that there are none.",
@@ -93,10 +93,10 @@ def answer(
     return replace(found, remarks=[*found.remarks, f"Wrote the chart to {path}"])
 
 
-def _scope(selection: Selection, models: list[str]) -> str:
+def _scope(selection: Selection, chips: str) -> str:
     """The chips, places and providers chosen, in words that follow "zones"."""
     places = [*selection.groups, *(selection.countries or ())]
-    chosen = {"that offer": " or ".join(models), "in": ", ".join(places), "of": ", ".join(selection.providers or ())}
+    chosen = {"that offer": chips, "in": ", ".join(places), "of": ", ".join(selection.providers or ())}
     return "".join(f" {words} {names}" for words, names in chosen.items() if names)
 
 

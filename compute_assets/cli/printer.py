@@ -12,7 +12,7 @@ def print_answer(answer: Answer, form: Format, *, verbose: bool = False, quiet: 
         for block in _blocks(answer):
             _print_block(block)
     else:
-        print_rows(answer.rows, form)
+        print_rows(answer.data, form)
         beside = [*answer.gaps, *answer.caveats, *answer.beside_rows]
     if not quiet:
         notes = [*answer.full_notes(), *answer.credits()] if verbose else answer.notes()

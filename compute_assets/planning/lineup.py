@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
+from shlex import quote
 from typing import Any, TypeVar
 
 import polars as pl
 
 from compute_assets.errors import InputError
 from compute_assets.planning.chips import Row, chip_label, is_unverified
+from compute_assets.planning.classes import chip_classes, class_named
 from compute_assets.planning.series import chips_of, series_named, series_note
 from compute_assets.reference.seeds import Seeds
 from compute_assets.tabular.words import fold
@@ -77,7 +80,7 @@ class Lineup:
     def named(self, names: list[str]) -> pl.Expr:
         """A filter for the chips that people mean by these names; for every chip if there is none.
 
-        A name is a chip's, or else a machine series'.
+        A name is a chip's, or else a class's, or else a machine series'.
         """
         filters = []
         for name in names:
@@ -85,20 +88,43 @@ class Lineup:
                 variants = self._variants_named(model, name)
                 of_variant = pl.col("accelerator_variant").is_in(variants) if variants else pl.lit(True)
                 filters.append((pl.col("accelerator_model") == model) & of_variant)
+            elif kind := self.class_of(name):
+                filters.append(self._in_class(kind))
             elif series := series_named(self.series, name):
                 filters.append(chips_of(series))
             else:
                 hint = self._hint(name)
                 raise InputError(
-                    f"{name!r} is not a chip with specifications.{hint} `compute-assets chips` lists them all."
+                    f"{name!r} is not a chip with specifications.{hint} `compute-assets chips` lists them all. "
+                    "A class will do too, such as blackwell, amd or tier_1."
                 )
         return pl.any_horizontal(filters) if filters else pl.lit(True)
 
-    def series_notes(self, names: list[str]) -> list[str]:
-        """How the names of machine series among these were read. One such as GPU.H100 names its chip itself."""
+    def class_of(self, name: str) -> str | None:
+        """The class that a name stands for, unless a chip has that name."""
+        kind = class_named(self._classes, name)
+        return None if kind is None or self._model(name) else kind
+
+    @cached_property
+    def _classes(self) -> dict[str, pl.DataFrame]:
+        return chip_classes(self.chips)
+
+    def _in_class(self, kind: str) -> pl.Expr:
+        """A model of which every variant is in the class is in it when its variant is unknown too."""
+        variants = dict(self._classes[kind].group_by("accelerator_model").agg("accelerator_variant").rows())
+        whole = [model for model, own in variants.items() if len(own) == len(self._variants[model])]
+        model, variant = pl.col("accelerator_model"), pl.col("accelerator_variant")
+        in_part = ((model == name) & variant.is_in(own) for name, own in variants.items() if name not in whole)
+        return pl.any_horizontal(model.is_in(whole), *in_part)
+
+    def name_notes(self, names: list[str]) -> list[str]:
+        """How the classes and machine series among these were read. A series such as GPU.H100 names its chip itself."""
         notes = []
         for name in dict.fromkeys(names):
-            if series := series_named(self.series, name):
+            if kind := self.class_of(name):
+                models = self._classes[kind]["accelerator_model"].unique().sort()
+                notes.append(f"{name} stands for {some(models, 8)}. `compute-assets chips {quote(kind)}` lists them.")
+            elif series := series_named(self.series, name):
                 model = self._model(name)
                 if any(row["accelerator_model"] != model for row in series):
                     notes.append(series_note(name, series, model))
@@ -124,7 +150,7 @@ class Lineup:
         short = {model.removeprefix(f"{chips[0]['vendor']} ") for model, chips in self._variants.items()}
         containing = sorted(text for text in short if fold(name) and fold(name) in fold(text))
         hint = f" Did you mean {some(containing, 5)}?" if containing else did_you_mean(name, sorted(short))
-        return hint or did_you_mean(name, [*self._spellings, *self.series["series"]])
+        return hint or did_you_mean(name, [*self._spellings, *self.series["series"], *self._classes])
 
     def _variants_named(self, model: str, name: str) -> list[str]:
         """The variants that share most words with the name (`a100 80gb` means two); none if it names no variant."""

@@ -1,6 +1,7 @@
 """The countries that a user asks about, by name or by group."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from compute_assets.errors import InputError
 from compute_assets.reference.country_names import country_code, find_country
@@ -9,7 +10,10 @@ from compute_assets.settings import Settings
 from compute_assets.tabular.words import fold
 from compute_assets.text import did_you_mean
 
-__all__ = ["all_groups", "country_code", "find_country", "group_members", "is_group", "select_countries"]
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["all_groups", "country_code", "find_country", "group_members", "is_group", "iso3", "select_countries"]
 
 _GROUP_NAMES = {
     "europeanunion": "eu", "eu27": "eu", "europeaneconomicarea": "eea", "au": "africanunion",
@@ -55,6 +59,14 @@ def select_countries(
     for group in groups or ():
         codes.update(group_members(group, settings)[1])
     return sorted(codes) or None
+
+
+def iso3(column: str = "country") -> "pl.Expr":
+    """`country_iso3`, from a column of alpha-2 codes. It is null for a group, and for an unknown place."""
+    import polars as pl
+
+    codes = {code: long for code, long in shipped_pairs("countries", "country", "country_iso3") if long}
+    return pl.col(column).cast(pl.String).replace_strict(codes, default=None).alias("country_iso3")
 
 
 def _pairs(seed: str, first: str, second: str, settings: Settings) -> tuple[tuple[str, str], ...]:

@@ -47,7 +47,6 @@ _OTHER_NAMES = {
     "TW": ("Chinese Taipei", "Taiwan, China", "China (Taiwan)", "Taiwan (ROC)"),
     "US": ("U.S.", "U.S.A."),
     "VA": ("Vatican", "Holy See"),
-    "XK": ("XKX",),
 }
 _LANGUAGES = ("ar", "de", "es", "fr", "it", "ja", "ko", "nl", "pl", "pt", "pt_BR", "ru", "sv", "tr", "zh_CN")
 
@@ -84,7 +83,8 @@ def _key(text: str) -> str:
 
 @cache
 def _usual_names() -> dict[str, str]:
-    seeded = {_key(text): row[0] for row in shipped_pairs("countries", "country", "country_name") for text in row}
+    rows = (row for column in ("country_name", "country_iso3") for row in shipped_pairs("countries", "country", column))
+    seeded = {_key(text): row[0] for row in rows for text in row if text}
     return seeded | {_key(name): code for code, names in _OTHER_NAMES.items() for name in names}
 
 
@@ -95,7 +95,7 @@ def _iso_names() -> dict[str, str]:
     return {
         _key(name): country.alpha_2
         for country in pycountry.countries
-        for field in ("alpha_3", "name", "official_name")
+        for field in ("name", "official_name")
         if (name := getattr(country, field, None))
     }
 

@@ -55,6 +55,7 @@ class Countries(Table):
     country: str = pa.Field(str_matches=COUNTRY_CODE, description="ISO 3166-1 alpha-2 code.")
     country_name: str = pa.Field(description="Its short English name.")
     source: str = pa.Field(description=SOURCE)
+    country_iso3: str = pa.Field(nullable=True, str_matches=r"^[A-Z]{3}$", description="ISO 3166-1 alpha-3 code.")
 
     class Config:
         unique = ("country",)

@@ -1,11 +1,12 @@
 import subprocess
 import sys
 
+import polars as pl
 import pycountry
 import pytest
 
 from compute_assets.errors import InputError
-from compute_assets.reference.countries import country_code, find_country, group_members, select_countries
+from compute_assets.reference.countries import country_code, find_country, group_members, iso3, select_countries
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.settings import Settings
 
@@ -79,6 +80,21 @@ def test_a_near_miss_gets_a_suggestion(text, hint):
 def test_groups(text, name, size):
     found, members = group_members(text, SHIPPED)
     assert (found, len(members)) == (name, size)
+
+
+def test_every_country_is_in_one_continent():
+    names = ("africa", "Asia", "EUROPE", "north-america", "South America", "Oceania")
+    continents = dict(group_members(name, SHIPPED) for name in names)
+    assert sorted(sum(continents.values(), ["AQ", "ZZ"])) == load_seeds()["countries"]["country"].to_list()
+    where = {code: name for name, codes in continents.items() for code in codes}
+    expected = ["Africa", "Asia", "Asia", "Europe", "North America", "South America", "Oceania"]
+    assert [where[code] for code in ("NA", "TR", "TW", "GB", "MX", "BR", "AU")] == expected
+
+
+def test_iso3_is_the_standards_and_null_for_what_is_no_country():
+    expected = {country.alpha_2: country.alpha_3 for country in pycountry.countries}
+    expected |= {"XK": "XKX", "ZZ": None, "EU": None, None: None}
+    assert dict(pl.DataFrame({"country": list(expected)}).with_columns(iso3()).rows()) == expected
 
 
 def test_an_unknown_group_gets_a_suggestion():

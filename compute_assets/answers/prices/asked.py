@@ -29,7 +29,7 @@ class Asked:
         """Such as "on-demand price of NVIDIA H100"."""
         ways = " or ".join(name.replace("_", "-") for name in self.provisioning)
         price = "price" if len(self.provisioning) == len(PROVISIONINGS) else f"{ways} price"
-        return f"{price} of {' or '.join(self.chips.models)}" if self.chips.models else price
+        return f"{price} of {self.chips.subject}" if self.chips.models else price
 
 
 def doubts(offers: pl.DataFrame) -> list[str]:
