@@ -10,12 +10,14 @@ from compute_assets.errors import InputError
 from compute_assets.planning.models.config import read_shape
 from compute_assets.planning.models.fields import Fields, UnsizableError
 from compute_assets.planning.models.model import Model
-from compute_assets.planning.models.quantization import quantized
+from compute_assets.planning.models.parts import HALF
+from compute_assets.planning.models.quantization import cache_precision, quantized
 
 CONFIG = "config.json"
 # NVIDIA's checkpoints describe their quantization here, and may not mention it in the config.
 QUANTIZATION = "hf_quant_config.json"
-_MOST_CONFIG_BYTES = 5_000_000
+# The second may name every matrix of every expert.
+_MOST_MB = {CONFIG: 5, QUANTIZATION: 50}
 _WEIGHTS = re.compile(r"model(?:-\d+-of-(\d+))?\.safetensors")
 # A smaller file is Git LFS's pointer to one.
 _FEWEST_WEIGHT_BYTES = 1024
@@ -32,6 +34,7 @@ class Checkpoint:
     file_sizes: Mapping[str, int] = field(default_factory=dict)
     params: int | None = None
     """As the hub counts them."""
+    path: Path | None = None
 
 
 def from_path(path: Path) -> Checkpoint:
@@ -39,11 +42,11 @@ def from_path(path: Path) -> Checkpoint:
     file = path / CONFIG if path.is_dir() else path
     try:
         if file.name != CONFIG:
-            return Checkpoint(file.name.removesuffix(".json"), str(file), _start_of(file))
+            return Checkpoint(file.name.removesuffix(".json"), str(file), _start_of(file, CONFIG))
         folder = file.parent
         sizes = {weights.name: weights.stat().st_size for weights in folder.glob("*.safetensors") if weights.exists()}
-        quantization = _start_of(folder / QUANTIZATION) if (folder / QUANTIZATION).is_file() else None
-        return Checkpoint(folder.resolve().name, str(file), _start_of(file), quantization, sizes)
+        quantization = _start_of(folder / QUANTIZATION, QUANTIZATION) if (folder / QUANTIZATION).is_file() else None
+        return Checkpoint(folder.resolve().name, str(file), _start_of(file, CONFIG), quantization, sizes, path=folder)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Give --model a {CONFIG}, or its folder.") from None
 
@@ -51,20 +54,19 @@ def from_path(path: Path) -> Checkpoint:
 def read_model(checkpoint: Checkpoint, *, as_stored: bool) -> Model:
     """Without `as_stored` the weights are to get another format, so one that cannot be read does no harm."""
     try:
-        config = _parsed(checkpoint, checkpoint.config)
-        model = replace(read_shape(checkpoint.name, config), source=checkpoint.source)
+        config = _parsed(checkpoint.config, CONFIG, checkpoint.source)
+        model = read_shape(checkpoint.name, config)
     except UnsizableError as error:
         size = f"--params {checkpoint.params / 10**9:.4g}B" if checkpoint.params else "its size with --params"
         raise InputError(f"Cannot size {checkpoint.name}: {error}. Give {size} instead.") from None
+    model = replace(model, source=checkpoint.source, path=checkpoint.path, stored_precision=model.precision)
     stored = _stored_bytes(checkpoint.file_sizes)
     try:
-        described = config.part("quantization_config").values or config.part("text_config").get("quantization_config")
-        if not described and checkpoint.quantization:
-            described = _parsed(checkpoint, checkpoint.quantization).get("quantization")
-        # MLX has a section of its own.
-        described = described or config.get("quantization")
-        if described:
-            return _with_stored_size(quantized(model, Fields(described, "its quantization")), stored)
+        sections = _quantization_sections(checkpoint, config)
+        model = model.with_cache(next(filter(None, map(cache_precision, sections)), model.kv_precision))
+        if sections:
+            model = _with_stored_size(quantized(model, sections[0], config.text("expert_dtype")), stored)
+            return replace(model, stored_precision=model.precision)
         if stored and stored < model.weight_bytes * (1 - _TOLERANCE):
             raise UnsizableError(f"{_mismatch(model, stored)}, so they may be quantized")
     except UnsizableError as error:
@@ -77,21 +79,38 @@ def read_model(checkpoint: Checkpoint, *, as_stored: bool) -> Model:
     return model
 
 
+def _quantization_sections(checkpoint: Checkpoint, config: Fields) -> list[Fields]:
+    """Every place that describes the quantization, with the one to believe first."""
+    # The last two are where early releases of compressed-tensors, and MLX, put it.
+    sections = [config.part("quantization_config"), config.part("text_config").part("quantization_config")]
+    sections += [config.part("compression_config"), config.part("quantization")]
+    if checkpoint.quantization:
+        beside = _parsed(checkpoint.quantization, QUANTIZATION, f"The {QUANTIZATION} of {checkpoint.name}")
+        # It is the tool's own record, and the config may still describe the checkpoint that this was made from.
+        is_first = beside.part("quantization").get("quant_algo") and not sections[0].get("quant_algo")
+        sections.insert(0 if is_first else len(sections), beside.part("quantization"))
+    return [section for section in sections if section.values]
+
+
 def _with_stored_size(model: Model, stored: int | None) -> Model:
     """A config need not list every layer that was left in 16 bits, so the files are believed over it."""
     if not stored or _agrees(model, stored):
         return model
-    fixed = replace(model, layer_bits=0, expert_bits=0).weight_bytes
-    scale = float((stored - fixed) / (model.weight_bytes - fixed))
-    if scale <= 0:
+    fixed = sum(2 * matrix.params for matrix in model.matrices if matrix.format == HALF)
+    if stored <= fixed or not model.is_quantized:
         raise UnsizableError(_mismatch(model, stored))
-    note = f"{model.name} is sized by its files: {_mismatch(model, stored)}."
-    return replace(model, layer_bits=model.layer_bits * scale, expert_bits=model.expert_bits * scale, notes=(note,))
+    scale = float((stored - fixed) / (model.weight_bytes - fixed))
+    matrices = tuple(
+        matrix if matrix.format == HALF else matrix._replace(format=matrix.format._replace(bits=matrix.format.bits * scale))
+        for matrix in model.matrices
+    )
+    return replace(model, matrices=matrices, notes=(f"{model.name} is sized by its files: {_mismatch(model, stored)}.",))
 
 
 def _agrees(model: Model, stored: float) -> bool:
     # Some checkpoints store tied embeddings twice.
-    most = model.weight_bytes + 2 * model.table_params * model.tied_embeddings
+    is_tied = all(matrix.name != "model.embed_tokens" for matrix in model.matrices)
+    most = model.weight_bytes + (2 * model.table_params if is_tied else 0)
     return model.weight_bytes * (1 - _TOLERANCE) <= stored <= most * (1 + _TOLERANCE)
 
 
@@ -109,13 +128,17 @@ def _stored_bytes(sizes: Mapping[str, int]) -> int | None:
     return sum(sizes[name] for name in files) if is_whole else None
 
 
-def _start_of(file: Path) -> bytes:
+def _start_of(file: Path, kind: str) -> bytes:
+    """Enough of it to know whether it is too large."""
     with file.open("rb") as content:
-        return content.read(_MOST_CONFIG_BYTES)
+        return content.read(_MOST_MB[kind] * 10**6 + 1)
 
 
-def _parsed(checkpoint: Checkpoint, content: bytes) -> Fields:
+def _parsed(content: bytes, kind: str, source: str) -> Fields:
+    fix = f"Give --model a model's {CONFIG}, its folder or a GGUF file."
+    if len(content) > _MOST_MB[kind] * 10**6:
+        raise InputError(f"{source} is over {_MOST_MB[kind]} MB, which is the limit for a model's {kind}. {fix}")
     try:
         return Fields(json.loads(content))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{checkpoint.source} is not JSON ({error}). Give --model a model's {CONFIG}.") from None
+        raise InputError(f"{source} is not JSON ({error}). {fix}") from None

@@ -1,146 +1,165 @@
-"""A model's shape from its config.json. Only architectures that are listed here are read: others could be misread."""
+"""A model's layers from its config.json."""
 
-from dataclasses import replace
+import math
+from collections.abc import Iterator
 from typing import Any
 
-from compute_assets.planning.models.fields import MOST_LAYERS, Fields, UnsizableError
+from compute_assets.planning.models.attention import attention
+from compute_assets.planning.models.families import FAMILIES, SAME_AS, VISION_MLP_MATRICES, Family
+from compute_assets.planning.models.fields import Fields, UnsizableError
+from compute_assets.planning.models.layer_kinds import EXPERTS, MLP, RECURRENT, WINDOW, layer_kinds, mlp_kinds
+from compute_assets.planning.models.mlp import EXPERT_COUNTS, active_experts, dense_mlp, expert_mlp
 from compute_assets.planning.models.model import Model
+from compute_assets.planning.models.parts import Block, Matrix, Role
+from compute_assets.planning.models.recurrent import RECURRENCES
 
-_GEMMA = {"tie_word_embeddings": True, "head_dim": 256}
-# Each model_type, with what Transformers takes where the file is silent.
-_DENSE: dict[str, dict[str, Any]] = {
-    **{name: {} for name in ("llama", "phi3", "olmo2", "granite")},
-    "mistral": {"num_key_value_heads": 8},
-    "qwen2": {"num_key_value_heads": 32},
-    "qwen3": {"num_key_value_heads": 32, "head_dim": 128},
-    "gemma": _GEMMA | {"num_key_value_heads": 16},
-    "gemma2": _GEMMA | {"num_key_value_heads": 4, "sliding_window": 4096, "sliding_window_pattern": 2},
-    "gemma3_text": _GEMMA
-    | {"num_attention_heads": 8, "num_key_value_heads": 4, "vocab_size": 262_208}
-    | {"sliding_window": 4096, "sliding_window_pattern": 6, "max_position_embeddings": 131_072},
-}
-_WITH_EXPERTS: dict[str, dict[str, Any]] = {
-    "mixtral": {"num_key_value_heads": 8},
-    "qwen2_moe": {"num_key_value_heads": 16},
-    "qwen3_moe": {"num_key_value_heads": 4},
-    "glm4_moe": {"num_key_value_heads": 8, "n_shared_experts": 1, "first_k_dense_replace": 1},
-    "gpt_oss": {"num_key_value_heads": 8, "head_dim": 64, "sliding_window": 128, "sliding_window_pattern": 2},
-    "llama4_text": {"num_key_value_heads": 8, "head_dim": 128, "attention_chunk_size": 8192},
-    "deepseek_v2": {"n_shared_experts": 2, "q_lora_rank": 1536},
-    "deepseek_v3": {"n_shared_experts": 1, "q_lora_rank": 1536, "first_k_dense_replace": 3},
-}
-_SAME_AS = {
-    **{"kimi_k2": "deepseek_v3", "qwen2_5_vl": "qwen2", "qwen2_5_vl_text": "qwen2"},
-    **{"qwen3_vl_text": "qwen3", "qwen3_vl_moe_text": "qwen3_moe"},
-}
-# Models that also see, with the matrices in one MLP of their vision tower.
-_VISION_MLP_MATRICES = {"qwen2_5_vl": 3, "qwen3_vl": 2, "qwen3_vl_moe": 2, "gemma3": 2, "mistral3": 3, "llama4": 2}
-_EXPERTS = ("num_local_experts", "num_experts", "n_routed_experts")
-_WINDOWED, _FULL = ("sliding_attention", "chunked_attention"), "full_attention"
+# A block of Gemma's audio tower has two MLPs, attention and a convolution, in squares of its width.
+_AUDIO_BLOCK_SQUARES = 24
+_PRUNED_MLP_MULTIPLE = 256
 
 
 def read_shape(name: str, config: Fields) -> Model:
     """The model with 16-bit weights."""
-    sees = config.text("model_type") in _VISION_MLP_MATRICES
-    kind, text = _language_part(config, sees)
-    hidden, heads = text.number("hidden_size"), text.number("num_attention_heads")
+    family, text = _language_part(config)
+    experts = text.number(*EXPERT_COUNTS) if family.experts else text.number(*EXPERT_COUNTS, default=0)
+    kinds = layer_kinds(text, family)
+    mlps = mlp_kinds(text, len(kinds)) if experts else [MLP] * len(kinds)
+    blocks = [
+        (n, block)
+        for n, (kind, mlp) in enumerate(zip(kinds, mlps, strict=False))
+        for block in _blocks(_layer(text, n, kind, len(kinds)), family, (kind,) if family.one_block_each else (kind, mlp))
+    ]
+    matrices = [_named(matrix, n, family) for n, block in blocks for matrix in block.matrices]
+    if not any(matrix.role is Role.EXPERTS for matrix in matrices):
+        experts = 0
     half = "fp16" if "float16" in (text.text("dtype"), text.text("torch_dtype")) else "bf16"
-    model = Model(
+    return Model(
         name,
-        layers=text.number("num_hidden_layers", most=MOST_LAYERS),
-        hidden_size=hidden,
-        heads=heads,
-        kv_heads=text.number("num_key_value_heads", default=heads),
-        head_size=text.number("head_dim", default=max(1, hidden // heads)),
+        layers=len(kinds),
+        blocks=len(blocks),
+        hidden_size=text.number("hidden_size"),
         vocabulary=text.number("vocab_size"),
-        mlp_size=text.number("intermediate_size_mlp", "intermediate_size"),
-        tied_embeddings=text.get("tie_word_embeddings") is True,
-        max_context=text.number("max_position_embeddings", default=0) or None,
-        vision_params=_vision_params(config, hidden) if sees else 0,
+        matrices=(*matrices, *_embeddings(text, len(kinds)), *_towers(config, text.number("hidden_size"))),
+        caches=tuple(cache for _, block in blocks for cache in block.caches),
+        states=tuple(state for _, block in blocks for state in block.states),
+        experts=experts,
+        active_experts=active_experts(text, experts) if experts else 0,
+        max_context=_max_context(text),
+        half_precision=half,
         precision=half,
         compute_precision=half,
+        needs_bf16=family.needs_bf16,
     )
-    is_latent, has_experts = kind.startswith("deepseek"), kind in _WITH_EXPERTS
-    unread = (*(() if has_experts else _EXPERTS), *(() if is_latent else ("kv_lora_rank",)))
-    if stray := [field for field in unread if text.get(field)]:
-        raise UnsizableError(f"its config has {stray[0]}, which no {kind} model has")
-    if is_latent:
-        model = _with_latent_attention(model, text)
-    if has_experts:
-        model = _with_experts(model, kind, text)
-    return _with_windows(model, kind, text)
 
 
-def _language_part(config: Fields, sees: bool) -> tuple[str, Fields]:
+def _language_part(config: Fields) -> tuple[Family, Fields]:
     outer = {
         name: config.get(name) for name in ("dtype", "torch_dtype", "tie_word_embeddings") if name in config.values
     }
-    text = config.part("text_config") if sees and config.get("text_config") else config
-    stated = text.text("model_type")
-    kind, known = _SAME_AS.get(stated, stated), _DENSE | _WITH_EXPERTS
-    if kind not in known:
+    is_nested = config.text("model_type") in VISION_MLP_MATRICES and config.get("text_config")
+    text = config.part("text_config") if is_nested else config
+    stated = text.text("model_type") or config.text("model_type")
+    kind = stated.removesuffix("_text")
+    family = FAMILIES.get(SAME_AS.get(kind, kind))
+    if family is None:
         raise UnsizableError(f"its architecture, {stated}, is not known" if stated else "its config has no model_type")
     for architecture in map(str, config.items("architectures")):
         if not architecture.endswith(("ForCausalLM", "ForConditionalGeneration")):
             raise UnsizableError(f"its architecture, {architecture}, is not known")
-    return kind, Fields(known[kind] | outer | dict(text.values))
+    unread = (*(EXPERT_COUNTS if family.experts is False else ()), *(() if family.latent else ("kv_lora_rank",)))
+    if stray := [field for field in unread if text.get(field)]:
+        raise UnsizableError(f"its config has {stray[0]}, which no {stated} model has")
+    if family.latent:
+        text.number("kv_lora_rank")
+    return family, Fields({**family.defaults, **outer, **text.values, **text.part("sparse_attention_config").values})
 
 
-def _with_latent_attention(model: Model, text: Fields) -> Model:
-    return replace(
-        model,
-        head_size=text.number("qk_nope_head_dim"),
-        kv_rank=text.number("kv_lora_rank"),
-        query_rank=text.number("q_lora_rank", default=0),
-        rope_size=text.number("qk_rope_head_dim"),
-        value_size=text.number("v_head_dim"),
-    )
-
-
-def _with_experts(model: Model, kind: str, text: Fields) -> Model:
-    size = text.number("moe_intermediate_size", "intermediate_size")
-    shared = size if kind == "llama4_text" else size * text.number("n_shared_experts", default=0)
-    first, dense = text.number("first_k_dense_replace", default=0), text.items("mlp_only_layers")
-    # One family counts its layers from 0, and the others from 1.
-    every = text.number("moe_layer_freq", default=1)
-    step = text.number("decoder_sparse_step", "interleave_moe_layer_step", default=1)
-    layers = [n for n in range(first, model.layers) if n % every == 0 and (n + 1) % step == 0 and n not in dense]
-    experts = text.number(*_EXPERTS)
-    return replace(
-        model,
-        expert_layers=len(text.items("moe_layers") or layers),
-        experts=experts,
-        active_experts=text.number("num_experts_per_tok", "experts_per_token", most=experts),
-        expert_size=size,
-        shared_expert_size=shared or text.number("shared_expert_intermediate_size", default=0),
-    )
-
-
-def _with_windows(model: Model, kind: str, text: Fields) -> Model:
-    window = text.number("attention_chunk_size" if kind == "llama4_text" else "sliding_window", default=0)
-    if kinds := text.items("layer_types"):
-        if unknown := [layer for layer in kinds if layer not in (*_WINDOWED, _FULL)]:
-            raise UnsizableError(f"it has layers of the kind {unknown[0]}, which is not known")
-        if len(kinds) != model.layers:
-            raise UnsizableError(f"its layer_types has {len(kinds)} entries for {model.layers} layers")
-        full = kinds.count(_FULL)
-    elif kind == "llama4_text":
-        full = text.items("no_rope_layers").count(0) or model.layers // 4
-    elif kind.startswith("qwen"):
-        windowed = text.get("use_sliding_window") and kind in _DENSE
-        full = text.number("max_window_layers", default=0) if windowed else model.layers
-    elif text.get("sliding_window_pattern"):
-        full = model.layers // text.number("sliding_window_pattern")
+def _layer(text: Fields, n: int, kind: str, layers: int) -> Fields:
+    """The config as it holds for one layer. Configs have several ways to say that some layers differ."""
+    own: dict[str, Any] = {}
+    if kind == WINDOW:
+        own |= {name.removeprefix("swa_"): value for name, value in text.values.items() if name.startswith("swa_")}
+        own |= text.part("attention_other_setting").values
+        own["num_attention_heads"] = text.get("num_sliding_attention_heads") or own.get("num_attention_heads")
     else:
-        full = 0 if kind in ("mistral", "mixtral", "phi3") else model.layers
-    return replace(model, window=window, window_layers=model.layers - full) if window and full < model.layers else model
+        own["head_dim"] = text.get("global_head_dim")
+        own["num_key_value_heads"] = text.get("num_global_key_value_heads") if text.get("attention_k_eq_v") else None
+    if heads := text.entry("num_attention_heads_per_layer", n):
+        own["num_attention_heads"] = heads
+    own["borrows_index"] = text.entry("indexer_types", n) == "shared"
+    own["borrows_cache"] = n >= layers - text.number("num_kv_shared_layers", default=0)
+    if own["borrows_cache"] and text.get("use_double_wide_mlp"):
+        own["intermediate_size"] = 2 * text.number("intermediate_size")
+    if pruned := text.entry("block_configs", n):
+        own |= _pruned(text, Fields(pruned, "its block_configs"))
+    by_number = {str(key).lstrip("0") or "0": value for key, value in text.part("per_layer_config").values.items()}
+    own |= Fields(by_number.get(str(n), {}), "its per_layer_config").values
+    return Fields({**text.values, **{name: value for name, value in own.items() if value is not None}})
 
 
-def _vision_params(config: Fields, text_size: int) -> int:
-    """The tower's blocks, and Qwen's mergers. Other projectors and the patch embedding are too small to count."""
-    vision, matrices = config.part("vision_config"), _VISION_MLP_MATRICES[config.text("model_type")]
-    hidden = vision.number("hidden_size")
-    block = 4 * hidden**2 + matrices * hidden * vision.number("intermediate_size")
-    merged = hidden * vision.number("spatial_merge_size", default=0) ** 2
-    mergers = (1 + len(vision.items("deepstack_visual_indexes"))) * merged * (merged + text_size)
-    return vision.number("depth", "num_hidden_layers") * block + mergers
+def _pruned(text: Fields, layer: Fields) -> dict[str, Any]:
+    """Llama Nemotron gives each layer its own KV heads and MLP, and leaves some of either out."""
+    mixer, mlp = layer.part("attention"), layer.part("ffn")
+    if mixer.get("replace_with_linear") or mlp.get("replace_with_linear"):
+        raise UnsizableError("its block_configs has layers of the kind replace_with_linear, which is not known")
+    own: dict[str, Any] = {"no_attention": mixer.get("no_op"), "no_mlp": mlp.get("no_op")}
+    if not mixer.get("no_op"):
+        own["num_key_value_heads"] = text.number("num_attention_heads") // mixer.number("n_heads_in_group")
+    if not mlp.get("no_op"):
+        size = int(2 * mlp.ratio("ffn_mult") * text.number("hidden_size") / 3)
+        own["intermediate_size"] = math.ceil(size / _PRUNED_MLP_MULTIPLE) * _PRUNED_MLP_MULTIPLE
+    return own
+
+
+def _blocks(layer: Fields, family: Family, kinds: tuple[str, ...]) -> Iterator[Block]:
+    for kind in kinds:
+        if kind == EXPERTS:
+            yield expert_mlp(layer, family)
+        elif kind == MLP:
+            if not layer.get("no_mlp"):
+                yield dense_mlp(layer, family)
+        elif kind == RECURRENT and family.recurrence:
+            yield RECURRENCES[family.recurrence](layer)
+        elif not layer.get("no_attention"):
+            yield attention(layer, kind)
+
+
+def _named(matrix: Matrix, n: int, family: Family) -> Matrix:
+    module = ".".join(family.modules.get(word, word) for word in matrix.name.split("."))
+    return matrix._replace(name=f"model.layers.{n}.{module}")
+
+
+def _embeddings(text: Fields, layers: int) -> Iterator[Matrix]:
+    hidden, vocabulary = text.number("hidden_size"), text.number("vocab_size")
+    yield Matrix("lm_head", vocabulary * hidden, Role.HEAD)
+    if text.get("tie_word_embeddings") is not True:
+        yield Matrix("model.embed_tokens", vocabulary * hidden, Role.TABLE)
+    # Small Gemmas look up a further embedding for each layer, and have three matrices to mix it in.
+    if width := layers * text.number("hidden_size_per_layer_input", default=0):
+        rows = text.number("vocab_size_per_layer_input", default=vocabulary)
+        yield Matrix("model.embed_tokens_per_layer", rows * width, Role.TABLE)
+        yield Matrix("model.per_layer_projection", 3 * hidden * width, Role.SMALL, most_parts=1)
+
+
+def _towers(config: Fields, text_size: int) -> Iterator[Matrix]:
+    """Their blocks, and Qwen's mergers. Other projectors and the patch embedding are too small to count."""
+    matrices = VISION_MLP_MATRICES.get(config.text("model_type"))
+    if matrices and (vision := config.part("vision_config")).values:
+        hidden = vision.number("hidden_size", "vt_hidden_size", "width")
+        inner = vision.number("intermediate_size", "vt_intermediate_size", default=4 * hidden)
+        depth = vision.number("depth", "num_hidden_layers", "vt_num_hidden_layers", "layers")
+        merged = hidden * vision.number("spatial_merge_size", default=0) ** 2
+        mergers = (1 + len(vision.items("deepstack_visual_indexes"))) * merged * (merged + text_size)
+        yield Matrix("vision_tower", depth * hidden * (4 * hidden + matrices * inner) + mergers, Role.TOWER)
+    if matrices and (audio := config.part("audio_config")).values:
+        block = _AUDIO_BLOCK_SQUARES * audio.number("hidden_size") ** 2
+        yield Matrix("audio_tower", audio.number("num_hidden_layers") * block, Role.TOWER)
+
+
+def _max_context(text: Fields) -> int | None:
+    """YaRN stretches the length that the model was trained on. Some configs have counted that in, and some not."""
+    stated = text.number("max_position_embeddings", "model_max_length", default=0)
+    rope = text.part("rope_scaling" if text.get("rope_scaling") else "rope_parameters")
+    if stated and "yarn" in (rope.text("rope_type"), rope.text("type")) and rope.get("factor"):
+        return max(stated, int(rope.ratio("factor") * rope.number("original_max_position_embeddings", default=stated)))
+    return stated or None

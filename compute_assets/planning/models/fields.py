@@ -36,6 +36,19 @@ class Fields:
             raise UnsizableError(f"its {name} is {value!r}, and not a whole number from {least} to {most:,}")
         return value
 
+    def ratio(self, name: str) -> float:
+        value = self.get(name)
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= _LARGEST:
+            raise UnsizableError(f"its {name} is {value!r}, and not a number above zero")
+        return value
+
+    def entry(self, name: str, layer: int) -> Any:
+        """Of a list with an entry for each layer. None if there is no such list."""
+        entries = self.items(name)
+        if entries and layer >= len(entries):
+            raise UnsizableError(f"its {name} has only {len(entries)} entries, and so none for some layers")
+        return entries[layer] if entries else None
+
     def items(self, name: str) -> list[Any]:
         value = self.get(name) or []
         if not isinstance(value, list):

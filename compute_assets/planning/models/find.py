@@ -1,13 +1,18 @@
-"""The model that `--model` means: a row of the seed, a file, a folder or a Hugging Face id."""
+"""The model that `--model` means: a row of the seed, a config, a GGUF file, a folder or a Hugging Face id."""
 
+import json
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import yaml
 
 from compute_assets.errors import InputError
-from compute_assets.planning.models.checkpoint import CONFIG, from_path, read_model
+from compute_assets.planning.models.checkpoint import CONFIG, Checkpoint, from_path, read_model
+from compute_assets.planning.models.fields import UnsizableError
 from compute_assets.planning.models.model import Model
 from compute_assets.reference.shipped import MODELS, SHIPPED
 from compute_assets.schemas.base import dtypes
@@ -17,6 +22,8 @@ from compute_assets.tabular.words import fold
 from compute_assets.text import did_you_mean
 
 _HUB_ID = re.compile(r"(?:https://(?:huggingface|hf)\.co/)?(\w[\w.-]*/[\w.-]+)/?")
+# A vision tower, or a later part of a model.
+_NO_MODEL_OF_ITS_OWN = re.compile(r"mmproj|-(?!00001)\d{5}-of-\d{5}\.gguf$")
 
 
 @cache
@@ -32,22 +39,56 @@ def find_model(given: str | Path, *, as_stored: bool = True) -> Model:
     path, name = user_path(text), {_plain(name): name for name in seeded}.get(_plain(text.rpartition("/")[2]))
     by_name = name is not None and "/" not in text
     if isinstance(given, Path) or path.is_file() or (path / CONFIG).is_file() or (path.is_dir() and not by_name):
-        return read_model(from_path(path), as_stored=as_stored)
+        return _from_disk(path, as_stored=as_stored)
     if name and by_name:
-        return Model(**{column: value for column, value in seeded[name].items() if value is not None})
-    if not text.endswith(".json") and (repository := _HUB_ID.fullmatch(text)):
+        checkpoint = Checkpoint(name, seeded[name]["source"], json.dumps(_seeded_config(seeded, name)).encode())
+        return replace(read_model(checkpoint, as_stored=as_stored), repository=seeded[name]["repository"])
+    is_file_name = text.lower().endswith((".json", ".gguf"))
+    if not is_file_name and (repository := _HUB_ID.fullmatch(text)):
         from compute_assets.planning.models.hub import Hub
 
         way_out = f"--model {name} needs no hub." if name else f"Or give --model its {CONFIG}, or use --params."
-        return read_model(Hub(Settings.load().env).checkpoint(repository[1], way_out), as_stored=as_stored)
-    if text.endswith(".json") or "/" in text:
-        raise InputError(f"There is no file or folder {path}. Give --model a {CONFIG}, or its folder.")
+        model = read_model(Hub(Settings.load().env).checkpoint(repository[1], way_out), as_stored=as_stored)
+        return replace(model, repository=repository[1], path=None)
+    if is_file_name or "/" in text:
+        raise InputError(f"There is no file or folder {path}. Give --model a {CONFIG}, its folder or a GGUF file.")
     raise InputError(
         f"{text!r} is not a built-in model.{did_you_mean(text, seeded)} Give a Hugging Face id (owner/name), "
-        f"a {CONFIG} or its folder, or one of {', '.join(seeded)}."
+        f"a {CONFIG} or its folder, a GGUF file, or one of {', '.join(seeded)}."
     )
+
+
+def _seeded_config(seeded: dict[str, dict[str, Any]], name: str) -> dict[str, Any]:
+    row = seeded[name]
+    own: dict[str, Any] = yaml.safe_load(f"{{{row['config'] or ''}}}")
+    return _seeded_config(seeded, row["based_on"]) | own if row["based_on"] else own
+
+
+def _from_disk(path: Path, *, as_stored: bool) -> Model:
+    try:
+        if (file := _gguf_file(path)) is None:
+            return read_model(from_path(path), as_stored=as_stored)
+        from compute_assets.planning.models.gguf_file import read_gguf
+
+        return read_gguf(file)
+    except UnsizableError as error:
+        raise InputError(f"Cannot size {path}: {error}. Give its {CONFIG}, or its size with --params.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _gguf_file(path: Path) -> Path | None:
+    """The file itself, whose name in Ollama's store has no ending, or the one model in a folder with no config."""
+    if path.is_file():
+        with path.open("rb") as file:
+            return path if path.suffix.lower() == ".gguf" or file.read(4) == b"GGUF" else None
+    files = [] if (path / CONFIG).exists() else sorted(path.glob("*.gguf"))
+    models = [file for file in files if not _NO_MODEL_OF_ITS_OWN.search(file.name)]
+    if len(models) > 1:
+        raise InputError(f"{path} holds several models: {', '.join(file.name for file in models)}. Give --model one.")
+    return models[0] if models else None
 
 
 def _plain(name: str) -> str:
     """A model that was tuned to follow instructions has the shape of its base."""
-    return fold(re.sub(r"^meta-|-instruct\b|-v0\.1$", "", name.lower()))
+    return fold(re.sub(r"^meta-|-instruct\b|-it$|-v0\.1$", "", name.lower()))
