@@ -55,9 +55,7 @@ def _tokens_per_second(job: Job, chip: Row, chips: float) -> float | None:
     """The roofline's bound. A step reads the active weights once and every sequence's cache, and gives each a token."""
     if job.task != "serve" or chip["bandwidth_gb_s"] is None:
         return None
-    weights_gb, params = (
-        (job.model.read_bytes / GB, job.model.read_params) if job.model else (job.weights_gb, job.params)
-    )
+    weights_gb, params = (job.read_gb, job.model.read_params) if job.model else (job.weights_gb, job.params)
     reading = float(weights_gb + job.kv_cache_gb) / chip["bandwidth_gb_s"]
     teraflop = float(FLOP_PER_WEIGHT * params * job.concurrency) / GB / GIGA_PER_TERA
     computing = teraflop / chip["job_tflops"] if chip["job_tflops"] else 0

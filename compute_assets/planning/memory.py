@@ -1,7 +1,7 @@
 """How much memory a model needs, and how many chips hold it. All of it is exact, so a multiple never rounds up."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +9,7 @@ from pathlib import Path
 from compute_assets.errors import InputError
 from compute_assets.planning.arguments import choose, exact, parse_allowance, parse_context, parse_count, parse_params
 from compute_assets.planning.models.find import find_model
-from compute_assets.planning.models.model import BYTES_EACH, Model
-from compute_assets.planning.models.quantization import NF4_BITS
+from compute_assets.planning.models.model import BYTES_EACH, NF4_BITS, Model
 from compute_assets.vocabulary import TASK_TIERS
 
 GB = 10**9
@@ -105,8 +104,15 @@ class Job:
     @cached_property
     def sequence_gb(self) -> Fraction:
         """The KV cache of one sequence at the full context. Without a context, the allowance stands for the cache."""
-        values = self.model.cached_values(self.context) if self.model and self.context else 0
-        return values * BYTES_EACH[self.kv_precision] / GB
+        if not (self.model and self.context):
+            return Fraction(0)
+        return Fraction(self.model.with_cache(self.kv_precision).shard().cache_bytes(self.context)) / GB
+
+    @property
+    def read_gb(self) -> Fraction:
+        assert self.model
+        whole = self.model.shard()
+        return Fraction(whole.dense_read_bytes + whole.expert_bytes * self.model.experts_read(1)) / GB
 
     @property
     def kv_cache_gb(self) -> Fraction:
@@ -138,7 +144,7 @@ def _as_held(given: str | Path, task: str, precision: str | None) -> Model:
     if not as_stored:
         half = model.precision if BYTES_EACH[model.precision] == 2 else DEFAULT_PRECISION
         model = model.in_precision(precision or half)
-    return replace(model, layer_bits=NF4_BITS, expert_bits=NF4_BITS) if task == "qlora" else model
+    return model.for_qlora() if task == "qlora" else model
 
 
 def chip_share(count: float) -> Fraction:

@@ -9,7 +9,7 @@ from compute_assets.answers.offerings import Offerings, assumed_variants_note, n
 from compute_assets.answers.price_rows import currency_notes
 from compute_assets.planning.chips import ZONE
 from compute_assets.planning.memory import ADAPTER_SHARE, FINETUNE_BYTES_EACH, TIERS_BY_TASK, USABLE_SHARE, Job
-from compute_assets.planning.models.quantization import NF4_BITS
+from compute_assets.planning.models.model import NF4_BITS
 from compute_assets.planning.money import BASE, money
 from compute_assets.planning.picks import Choices
 from compute_assets.text import date_span, percent, plural, some
@@ -51,7 +51,7 @@ def _weights(job: Job) -> str:
     if model is None:
         return f"{text} in {form}"
     text += f", {model.active_params / 10**9:,.2f} active," if model.experts else ""
-    partly = "mostly " if min(model.layer_bits, model.expert_bits) < model.other_bits and job.task != "finetune" else ""
+    partly = "mostly " if model.is_quantized and job.task != "finetune" else ""
     tower = f", and a vision tower of about {model.vision_params / 10**9:.1f} billion" if model.vision_params else ""
     return f"{model.name}: {text} {partly}in {form}{tower}"
 

@@ -36,7 +36,9 @@ def _grouped(layer: Fields, kind: str) -> Block:
         return Block(matrices, [cache])
     index_heads = layer.number("sparse_num_index_heads", "index_n_heads")
     index_size = layer.number("sparse_index_dim", "index_head_dim")
-    read = layer.number("sparse_topk_blocks", "index_topk_blocks") * layer.number("sparse_block_size", "index_block_size")
+    read = layer.number("sparse_topk_blocks", "index_topk_blocks") * layer.number(
+        "sparse_block_size", "index_block_size"
+    )
     matrices.append(Matrix("self_attn.indexer.qk_proj", hidden * (index_heads + 1) * index_size, most_parts=1))
     index = Cache(index_heads, 1, index_size, index_size, is_index=True)
     return Block(matrices, [cache._replace(most_read=read), index])

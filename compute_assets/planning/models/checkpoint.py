@@ -101,10 +101,14 @@ def _with_stored_size(model: Model, stored: int | None) -> Model:
         raise UnsizableError(_mismatch(model, stored))
     scale = float((stored - fixed) / (model.weight_bytes - fixed))
     matrices = tuple(
-        matrix if matrix.format == HALF else matrix._replace(format=matrix.format._replace(bits=matrix.format.bits * scale))
+        matrix
+        if matrix.format == HALF
+        else matrix._replace(format=matrix.format._replace(bits=matrix.format.bits * scale))
         for matrix in model.matrices
     )
-    return replace(model, matrices=matrices, notes=(f"{model.name} is sized by its files: {_mismatch(model, stored)}.",))
+    return replace(
+        model, matrices=matrices, notes=(f"{model.name} is sized by its files: {_mismatch(model, stored)}.",)
+    )
 
 
 def _agrees(model: Model, stored: float) -> bool:

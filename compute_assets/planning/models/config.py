@@ -27,7 +27,9 @@ def read_shape(name: str, config: Fields) -> Model:
     blocks = [
         (n, block)
         for n, (kind, mlp) in enumerate(zip(kinds, mlps, strict=False))
-        for block in _blocks(_layer(text, n, kind, len(kinds)), family, (kind,) if family.one_block_each else (kind, mlp))
+        for block in _blocks(
+            _layer(text, n, kind, len(kinds)), family, (kind,) if family.one_block_each else (kind, mlp)
+        )
     ]
     matrices = [_named(matrix, n, family) for n, block in blocks for matrix in block.matrices]
     if not any(matrix.role is Role.EXPERTS for matrix in matrices):

@@ -13,8 +13,16 @@ from gguf.constants import GGML_QUANT_SIZES, GGMLQuantizationType, GGUFValueType
 from compute_assets.planning.models.families import FAMILIES, Family
 from compute_assets.planning.models.fields import MOST_LAYERS, Fields, UnsizableError
 from compute_assets.planning.models.model import Model
-from compute_assets.planning.models.parts import Cache, Format, Matrix, Role, State
-from compute_assets.planning.models.parts import index_cache, latent_cache, recurrent_state
+from compute_assets.planning.models.parts import (
+    Cache,
+    Format,
+    Matrix,
+    Role,
+    State,
+    index_cache,
+    latent_cache,
+    recurrent_state,
+)
 
 _VERSIONS = (2, 3)
 # The code in `struct` of each type of value, by its number in the format.
@@ -84,7 +92,9 @@ def read_gguf(path: Path) -> Model:
         raise UnsizableError(f"it holds no model that continues a text, but one of the kind {kind or 'unnamed'}")
     layers = shape.number("block_count", most=MOST_LAYERS) - shape.number("nextn_predict_layers", default=0)
     modules = {(int(match[1]), match[2]) for tensor in tensors if (match := _LAYER.match(tensor.name))}
-    if unknown := sorted(module for _, module in modules if module.startswith(("time_mix", "shortconv", "ssm_conv1d_"))):
+    if unknown := sorted(
+        module for _, module in modules if module.startswith(("time_mix", "shortconv", "ssm_conv1d_"))
+    ):
         raise UnsizableError(f"it has layers with {unknown[0]}, whose kind is not known")
 
     family = FAMILIES.get(kind.replace("-", "_"), Family())
@@ -162,7 +172,9 @@ def _matrix(tensor: _Tensor, layers: int, *, is_tied: bool) -> Matrix:
 def _caches(shape: Fields, family: Family, n: int) -> list[Cache]:
     # Where layers differ, a figure is a list.
     names = [name for name in shape.values if name.startswith("attention.")]
-    layer = Fields({name: shape.entry(name, n) if isinstance(shape.get(name), list) else shape.get(name) for name in names})
+    layer = Fields(
+        {name: shape.entry(name, n) if isinstance(shape.get(name), list) else shape.get(name) for name in names}
+    )
     heads = layer.number("attention.head_count")
     if rank := layer.number("attention.kv_lora_rank", default=0):
         read = layer.number("attention.indexer.top_k", default=0)
