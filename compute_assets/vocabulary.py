@@ -48,6 +48,14 @@ CURRENCY_CODE = r"^[A-Z]{3}$"
 LAST_RESORT = "skypilot_prices"
 # Why a price is only indicative.
 NOT_ON_DEMAND, HOST_EXTRA = "not_on_demand", "host_extra"
+# Why a price is left out. The checks are in transforms/prices.sql.
+DOUBTS = {
+    "unsound_list": "SkyPilot's on-demand rates for these chips of Google's are far too low in some regions",
+    "below_spot": "the on-demand rate is below the spot price, which Google's never is",
+    "no_discount": "the reserved rate is no lower than the on-demand rate",
+}
+# The country that a premium is measured against.
+BASE_COUNTRY = "US"
 
 OfferingKind = Literal["instance", "attachable"]
 OFFERING_KINDS: tuple[OfferingKind, ...] = get_args(OfferingKind)

@@ -4,8 +4,10 @@ from datetime import date
 
 import polars as pl
 
+from compute_assets.marts import known
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.money import Rates, converted
+from compute_assets.steps import Step, as_one_query
 from compute_assets.store.connection import literal
 from compute_assets.vocabulary import OFFERING
 
@@ -17,11 +19,14 @@ _SOURCE = pl.coalesce("part", "source")
 def priced_days(
     selection: Selection, days: list[date], models: list[str], chips: pl.Expr, provisioning: list[str], rates: Rates
 ) -> pl.DataFrame:
-    """The rows of `instance_prices` on these days that a trend is made from."""
+    """The rows of `instance_prices` on these days that a trend is made from, with `observed_on`. None is doubted."""
     where = f"snapshot_date IN ({', '.join(literal(str(day)) for day in days)}) AND price_per_chip_hour IS NOT NULL"
-    for column, values in (("accelerator_model", models), ("provisioning", provisioning)):
-        where += f" AND {column} IN ({', '.join(map(literal, values))})" if values else ""
-    query = f"FROM instance_prices WHERE {selection.of_providers} AND {selection.of_places} AND {where}"
+    where += f" AND {selection.of_providers} AND {selection.of_places}"
+    where += f" AND accelerator_model IN ({', '.join(map(literal, models))})" if models else ""
+    steps = known.STEPS | {"the_stated_prices": Step(known.PRICES_ON.format(where))}
+    query = as_one_query(
+        steps, f"FROM the_instance_prices WHERE provisioning IN ({', '.join(map(literal, provisioning))})"
+    )
     rows, indicative = converted(pl.DataFrame(selection.con.sql(query)).filter(chips), rates), pl.col("is_indicative")
     return rows.filter(indicative == indicative.min().over(LINE))
 

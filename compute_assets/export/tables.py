@@ -18,7 +18,7 @@ from compute_assets.schemas.history import AS_OF, AS_OF_NAMES, HISTORY
 from compute_assets.text import some
 
 BATCH_ROWS = 100_000
-_COUNTED = ("country_shares", "gpu_counts", "country_profiles")
+_COUNTED = ("country_shares", "gpu_counts", "country_profiles", "country_premiums")
 
 Batches = Iterator[pl.DataFrame]
 """At least one frame, all with the same columns."""

@@ -17,6 +17,10 @@ FROM {} AS t
 JOIN the_listings AS k ON t.snapshot_date = k.from_snapshot AND t.provider = k.provider AND t.zone_id = k.zone_id
 """
 _OF_THE_DAY = "SELECT *, $day AS observed_on, $day AS from_snapshot FROM {} WHERE snapshot_date = $day"
+PRICES_ON = """
+SELECT *, data_date(snapshot_date, observed_at) AS observed_on, snapshot_date AS from_snapshot, true AS is_current
+FROM instance_prices WHERE {}
+"""
 
 STEPS = {
     **read_steps(Path(__file__).with_suffix(".sql")),
@@ -27,14 +31,14 @@ STEPS = {
 AS_OBSERVED = {
     f"the_{table}": Step(_OF_THE_DAY.format(table))
     for table in ("coverage", "zone_tiers", "zone_accelerators", "region_accelerators")
-}
+} | {"the_stated_prices": Step(PRICES_ON.format("snapshot_date = $day"))}
 # What most questions read. It is worked out for the latest day when the marts are written, so that they need not wait.
 _READ_MOST = ("the_zone_tiers", "the_zone_accelerators", "the_region_accelerators", "the_country_shares")
 _COMMENT = "Kept for speed. Not part of the public contract."
 
 
-def values(day: str, max_age: str, *, tier: str = "tier", chosen: str = "true") -> dict[str, str]:
-    return {"day": day, "max_age": max_age, "tier": tier, "chosen": chosen}
+def values(day: str, max_age: str, *, tier: str = "tier", chosen: str = "true", chips: str = "true") -> dict[str, str]:
+    return {"day": day, "max_age": max_age, "tier": tier, "chosen": chosen, "chips": chips}
 
 
 def source(con: DuckDBPyConnection, steps: Steps, name: str, made: dict[str, str]) -> str:

@@ -58,8 +58,9 @@ FROM (
 ), unnest(regions) AS priced(region)
 GROUP BY provider, region, part;
 
--- Where two lists price an offering, the newer counts. A price goes when its chip is no longer known in the region.
-CREATE TABLE the_instance_prices AS
+-- Where two lists price an offering, a sound price comes first, and then the newer. A price goes when its chip is no
+-- longer known in the region.
+CREATE VIEW the_newest_prices AS
 SELECT t.* REPLACE ($day AS snapshot_date), data_date(t.snapshot_date, t.observed_at) AS observed_on, from_snapshot
 FROM instance_prices AS t
 JOIN the_price_lists AS list
@@ -71,9 +72,19 @@ SEMI JOIN (
     UNION ALL
     SELECT provider, region, accelerator_model FROM the_region_accelerators
 ) AS chip ON chip.provider = t.provider AND chip.region = t.region AND chip.accelerator_model = t.accelerator_model
-QUALIFY from_snapshot = max(from_snapshot) OVER (
+QUALIFY rank() OVER (
     PARTITION BY t.provider, t.region, instance_type, t.accelerator_model, accelerator_count, provisioning
-);
+    ORDER BY doubt IS NULL DESC, observed_on DESC, from_snapshot DESC
+) = 1;
+
+-- A carried price is compared with the United States' price of its own snapshot, though a later one may be known.
+CREATE VIEW the_stated_prices AS
+SELECT *, true AS is_current FROM the_newest_prices
+UNION ALL
+SELECT t.*, data_date(t.snapshot_date, observed_at), t.snapshot_date, false
+FROM instance_prices AS t
+SEMI JOIN the_price_lists AS list ON t.snapshot_date = list.from_snapshot AND t.provider = list.provider
+WHERE country = 'US';
 
 -- What has no date is that of the newest snapshot up to the day.
 CREATE VIEW the_snapshot AS

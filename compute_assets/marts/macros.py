@@ -29,11 +29,11 @@ _AS_OF = {
             f"SELECT * EXCLUDE (observed_to) FROM the_{table} ORDER BY ALL",
             f"{table} as last known on any day. {_COUNTED}",
         )
-        for table in ("country_shares", "gpu_counts", "country_profiles")
+        for table in ("country_shares", "gpu_counts", "country_profiles", "country_premiums")
     },
     "prices_as_of": (
         "SELECT * EXCLUDE (from_snapshot) FROM the_instance_prices",
-        "instance_prices as last known on any day. observed_on is the date of the price.",
+        "instance_prices as last known on any day, without doubted prices. observed_on is the date of the price.",
     ),
 }
 

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 Names = str | Iterable[str] | None
 
+_ALWAYS_STEPS = ("accelerators", "countries", "instance_prices", "doubted_prices")
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -87,7 +89,7 @@ class Selection:
 
         Last known, rows have the day as their `snapshot_date`. Those of a zone or a region also have `observed_on`,
         the date of their data, and `from_snapshot`, the snapshot that they are taken from. For the marts
-        by country, use `counted`.
+        by country, use `counted`. `instance_prices` lacks the prices that failed a check, which are `doubted_prices`.
         """
         if table == INSTANCES:
             rows = pl.DataFrame(self.con.sql(f"FROM ({self._query(table)}) WHERE ({where}) AND {self.of_providers}"))
@@ -104,7 +106,8 @@ class Selection:
         With `extended`, a profile goes by the extended tiers. Last known, rows also have the dates of their oldest data
         (`observed_on` and `observed_from`) and of their newest (`observed_to`).
         """
-        asked = [*(self.countries or ()), *self.groups] or None
+        if table == "country_premiums":
+            return self.premiums()
         # A cited day keeps its shares, though the clouds that it never pulled were not named in them then.
         is_current = self.snapshot["method_version"] not in editions.BEFORE_CLOUDS
         as_published = is_current or (self.one_day and table != "country_profiles")
@@ -112,8 +115,13 @@ class Selection:
             return self.read(table)
         source = self._source(f"the_{table}", tier="extended_tier" if extended else "tier")
         dates = ", observed_on AS observed_from, observed_to, observed_on" if self.last_known else ""
-        query = f"SELECT * EXCLUDE (observed_on, observed_to){dates} FROM {source} WHERE {_one_of('country', asked)}"
+        query = f"SELECT * EXCLUDE (observed_on, observed_to){dates} FROM {source} WHERE {self._of_asked}"
         return self._frame(query)
+
+    def premiums(self, chips: str = "true") -> pl.DataFrame:
+        """country_premiums, with the dates that `counted` gives. `chips` is an SQL condition on the prices to pair."""
+        source = self._source("the_country_premiums", chips=chips)
+        return self._frame(f"SELECT *, observed_on AS observed_from FROM {source} WHERE {self._of_asked}")
 
     @cached_property
     def gaps(self) -> pl.DataFrame:
@@ -147,6 +155,11 @@ class Selection:
         """The SQL condition on `country`."""
         return _one_of("country", self.places)
 
+    @property
+    def _of_asked(self) -> str:
+        """The SQL condition on a `country` that may be a group."""
+        return _one_of("country", [*(self.countries or ()), *self.groups] or None)
+
     def require_zones(self) -> None:
         """Refuse a choice of providers of which nothing was observed."""
         if self.everywhere.read("zone_tiers").is_empty():
@@ -163,10 +176,9 @@ class Selection:
             days = self.con.sql(f"SELECT DISTINCT from_snapshot FROM {self._source('the_listings')}").fetchall()
             taken_from = _one_of("from_snapshot", [str(day) for (day,) in days])
             return f"FROM {self._source(f'the_{table}')} WHERE {taken_from}"
-        if table in ("accelerators", "countries") or (self.last_known and f"the_{table}" in known.STEPS):
+        if table in _ALWAYS_STEPS or (self.last_known and f"the_{table}" in known.STEPS):
             return f"FROM {self._source(f'the_{table}')}"
-        dates = ", data_date(snapshot_date, observed_at) AS observed_on" if table == "instance_prices" else ""
-        return f"SELECT *{dates} FROM {table} WHERE snapshot_date = DATE '{self.day}'"
+        return f"FROM {table} WHERE snapshot_date = DATE '{self.day}'"
 
     def _frame(self, query: str) -> pl.DataFrame:
         """Each query is run once. Unlike `.pl()`, this does not import PyArrow and NumPy, which are slow to load."""
@@ -175,7 +187,7 @@ class Selection:
             self._frames[query] = rows.sort(rows.columns)
         return self._frames[query].clone()
 
-    def _source(self, step: str, tier: str = "tier") -> str:
+    def _source(self, step: str, **given: str) -> str:
         own = {} if self.last_known else dict(known.AS_OBSERVED)
         if self.groups:
             own["the_own_places"] = known.STEPS["the_places"]
@@ -186,7 +198,7 @@ class Selection:
             own["the_places"] = Step(" UNION ALL ".join(["FROM the_own_places", *groups]), is_table=True)
         if not self._made:
             self._made.update(known.worked_out(self.con))
-        steps = known.steps_of(self.day, self.max_age, own, tier=tier, chosen=self.of_providers)
+        steps = known.steps_of(self.day, self.max_age, own, chosen=self.of_providers, **given)
         return known.source(self.con, steps, step, self._made)
 
 

@@ -10,7 +10,7 @@ LARGE_MOVE = 0.3
 # Sources differ by about 1% in whether they count local disks.
 DISAGREEMENT = 0.1
 
-_ON_DEMAND = pl.col("provisioning") == "on_demand"
+_ON_DEMAND, _SOUND = pl.col("provisioning") == "on_demand", pl.col("doubt").is_null()
 
 
 def price_references(instance_prices: pl.DataFrame, zones: pl.DataFrame) -> list[Finding]:
@@ -24,7 +24,9 @@ def country_price_references(country_prices: pl.DataFrame, instance_prices: pl.D
 
 
 def prices_steady(instance_prices: pl.DataFrame, earlier_prices: pl.DataFrame) -> list[Finding]:
-    both = instance_prices.filter(_ON_DEMAND).join(earlier_prices, on=[*PRICED, "currency"], nulls_equal=True)
+    both = instance_prices.filter(_ON_DEMAND, _SOUND).join(
+        earlier_prices.filter(_SOUND), on=[*PRICED, "currency"], nulls_equal=True
+    )
     return _apart(
         both.rename({"price_per_hour": "price", "price_per_hour_right": "other"}),
         LARGE_MOVE,

@@ -108,6 +108,7 @@ _SPECS = (
         ),
     ),
     TableSpec(prices.country_prices, "marts", (_references(price_checks.country_price_references),)),
+    TableSpec(prices.country_premiums, "marts"),
 )
 
 TABLES = {spec.transform.__name__: spec for spec in _SPECS}

@@ -3,7 +3,7 @@
 from compute_assets.schemas import seeds, tables
 from compute_assets.schemas.accelerators import Accelerators
 from compute_assets.schemas.base import Table
-from compute_assets.schemas.prices import CountryPrices, InstancePrices
+from compute_assets.schemas.prices import CountryPremiums, CountryPrices, InstancePrices
 from compute_assets.schemas.profiles import CountryProfiles
 from compute_assets.schemas.regional import RegionAccelerators
 
@@ -21,6 +21,7 @@ SCHEMAS: dict[str, type[Table]] = {
     "region_accelerators": RegionAccelerators,
     "instance_prices": InstancePrices,
     "country_prices": CountryPrices,
+    "country_premiums": CountryPremiums,
     "countries": seeds.Countries,
     "country_groups": seeds.CountryGroups,
 }

@@ -123,6 +123,7 @@ AS_OF_NAMES = {
     "gpu_counts": "gpu_counts_as_of",
     "country_profiles": "country_profiles_as_of",
     "instance_prices": "prices_as_of",
+    "country_premiums": "country_premiums_as_of",
     "zone_accelerators": "zone_accelerators_as_of",
     "region_accelerators": "region_accelerators_as_of",
     "coverage": "coverage_as_of",

@@ -36,6 +36,12 @@ class InstancePrices(Dated):
         nullable=True,
         description="`not_on_demand`: the machine is not sold on demand. `host_extra`: it is for the chips alone.",
     )
+    doubt: str = pa.Field(
+        isin=tuple(words.DOUBTS),
+        nullable=True,
+        description="The check that the price failed. Such a price is in no answer and no other table. "
+        + " ".join(f"`{name}`: {reason}." for name, reason in words.DOUBTS.items()),
+    )
     availability: str = pa.Field(isin=words.AVAILABILITIES[:-1], description="The offering's best in this place.")
     part: str = pa.Field(nullable=True, description="The price list. Null if the price came with the catalogue.")
     source: str = pa.Field(isin=words.SOURCE_NAMES, description="Where the price came from.")
@@ -67,3 +73,21 @@ class CountryPrices(Dated):
 
     class Config:
         unique = ("snapshot_date", "country", *_CHIP, "provisioning", "currency")
+
+
+class CountryPremiums(Dated):
+    """One row per day, country and way of buying: what the same machines cost there, against the United States. A pair
+    is one provider's machine type, at its lowest price in each of the two countries, from one price list of one date.
+    Indicative prices do not count. A country without a pair has no row.
+    """
+
+    country: str = pa.Field(str_matches=COUNTRY_CODE, description=COUNTRY)
+    provisioning: str = pa.Field(isin=words.PROVISIONINGS, description=_PROVISIONING)
+    price_premium: float = pa.Field(ge=0, description="The geometric mean of the pairs' ratios. 1.25 is 25% more.")
+    pair_count: int = pa.Field(gt=0, description="How many pairs that is.")
+    lowest_ratio: float = pa.Field(ge=0, description="The lowest of the pairs' ratios.")
+    highest_ratio: float = pa.Field(ge=0, description="The highest of them.")
+    providers: str = pa.Field(description="Whose the pairs are, separated by commas.")
+
+    class Config:
+        unique = ("snapshot_date", "country", "provisioning")

@@ -10,7 +10,7 @@ import polars as pl
 from compute_assets.steps import as_one_query, filled, read_steps
 from compute_assets.vocabulary import COUNTED_REGION_KINDS
 
-STEPS = read_steps(Path(__file__).with_suffix(".sql"))
+STEPS = read_steps(Path(__file__).with_suffix(".sql")) | read_steps(Path(__file__).with_name("prices.sql"))
 MACROS = Path(__file__).with_name("country_macros.sql")
 
 
@@ -23,12 +23,12 @@ def country_shares(
     providers: pl.DataFrame,
 ) -> pl.DataFrame:
     known = clouds(regions, providers)
-    return _count("country_shares", day, zone_tiers=zone_tiers, coverage=coverage, countries=countries, clouds=known)
+    return run_step("country_shares", day, zone_tiers=zone_tiers, coverage=coverage, countries=countries, clouds=known)
 
 
 def gpu_counts(day: date, zone_tiers: pl.DataFrame, zone_accelerators: pl.DataFrame) -> pl.DataFrame:
-    places = zone_tiers.select("country", place="country", country_name="country", members="country").unique()
-    return _count("gpu_counts", day, zone_tiers=zone_tiers, zone_accelerators=zone_accelerators, places=places)
+    places = places_of(zone_tiers)
+    return run_step("gpu_counts", day, zone_tiers=zone_tiers, zone_accelerators=zone_accelerators, places=places)
 
 
 def country_profiles(
@@ -42,7 +42,7 @@ def country_profiles(
     regions: pl.DataFrame,
     providers: pl.DataFrame,
 ) -> pl.DataFrame:
-    return _count(
+    return run_step(
         "country_profiles",
         day,
         zone_tiers=zone_tiers,
@@ -64,6 +64,11 @@ def clouds(regions: pl.DataFrame, providers: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def places_of(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each of the rows' countries as a place of its own."""
+    return rows.select("country", place="country", country_name="country", members="country").unique()
+
+
 class _Stream:
     """A frame as DuckDB can read it, once, without importing PyArrow, which is slow."""
 
@@ -71,14 +76,16 @@ class _Stream:
         self.__arrow_c_stream__ = frame.__arrow_c_stream__
 
 
-def _count(table: str, day: date, **frames: pl.DataFrame) -> pl.DataFrame:
+def run_step(table: str, day: date, **frames: pl.DataFrame) -> pl.DataFrame:
+    """The rows of the step `the_<table>`. Each frame takes the place of the step of its name."""
     steps = {name: step for name, step in STEPS.items() if name.removeprefix("the_") not in frames}
     with _database().cursor() as con:
         for name, frame in frames.items():
-            dated = frame.with_columns(observed_on=day, from_snapshot=day) if "snapshot_date" in frame else frame
+            lacks_dates = "snapshot_date" in frame and "observed_on" not in frame
+            dated = frame.with_columns(observed_on=day, from_snapshot=day) if lacks_dates else frame
             con.register("given", _Stream(dated))
             con.execute(f"CREATE TEMP TABLE the_{name} AS FROM given")
-        steps = filled(steps, day=f"DATE '{day}'", tier="tier", chosen="true")
+        steps = filled(steps, day=f"DATE '{day}'", tier="tier", chosen="true", chips="true")
         return pl.DataFrame(con.sql(as_one_query(steps, f"FROM the_{table}")))
 
 

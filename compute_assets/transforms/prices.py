@@ -7,6 +7,7 @@ import polars as pl
 
 from compute_assets.catalogue import Offering
 from compute_assets.transforms.chips import Classifier
+from compute_assets.transforms.countries import places_of, run_step
 from compute_assets.transforms.observation import Observation
 from compute_assets.transforms.quotes import catalogue_quotes
 from compute_assets.transforms.series import with_series
@@ -63,7 +64,7 @@ def instance_prices(
         .when(pl.col("provisioning") == "on_demand", ~pl.col("on_demand"))
         .then(pl.lit(NOT_ON_DEMAND))
     )
-    return (
+    rows = (
         rows.filter(pl.col("priced_zone").is_null() | (pl.col("priced_zone") == pl.col("zone_id")))
         .filter(stands_in == stands_in.min().over(*OFFERING, "provisioning"))
         .with_columns(zone_id="priced_zone")
@@ -75,13 +76,20 @@ def instance_prices(
             price_per_chip_hour=(price / pl.col("accelerator_count")).round(6),
             caveat=caveat,
             is_indicative=caveat.is_not_null(),
+            doubt=pl.lit(None, pl.String),
         )
         .filter(pl.col("price_per_hour") > 0, pl.col("price_per_chip_hour").fill_null(1) > 0)
     )
+    return run_step("checked_prices", day, stated_prices=_dated(rows)) if rows.height else rows
 
 
 def country_prices(instance_prices: pl.DataFrame) -> pl.DataFrame:
-    return summarize(instance_prices, "snapshot_date", "country")
+    return summarize(instance_prices.filter(pl.col("doubt").is_null()), "snapshot_date", "country")
+
+
+def country_premiums(day: date, instance_prices: pl.DataFrame) -> pl.DataFrame:
+    """Its rule is in prices.sql, since the marts' macro and the questions must have it too."""
+    return run_step("country_premiums", day, checked_prices=_dated(instance_prices), places=places_of(instance_prices))
 
 
 def summarize(prices: pl.DataFrame, *by: str) -> pl.DataFrame:
@@ -105,6 +113,12 @@ def summarize(prices: pl.DataFrame, *by: str) -> pl.DataFrame:
             cheapest_provider=pl.col("provider").first(),
         )
     )
+
+
+def _dated(prices: pl.DataFrame) -> pl.DataFrame:
+    """With the columns that the steps of prices.sql ask for."""
+    observed_on = pl.min_horizontal("snapshot_date", pl.col("observed_at").dt.date())
+    return prices.with_columns(observed_on=observed_on, from_snapshot="snapshot_date", is_current=True)
 
 
 def _offered(zones: pl.DataFrame, zone_instances: pl.DataFrame) -> pl.DataFrame:

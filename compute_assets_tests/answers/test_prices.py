@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 import compute_assets
-from compute_assets.answers.prices.asked import doubts
 from compute_assets.catalogue import Offering, Price, Region
 from compute_assets.clock import parse_day
 from compute_assets.pipeline import price_checks
@@ -138,14 +137,6 @@ def test_a_size_that_is_not_sold_on_demand_never_wins_though_its_series_is(store
     rows = compute_assets.prices(store=store_path)
     assert dict(rows["accelerator_count", "is_indicative"].rows()) == {1: True, 2: True, 4: True, 8: False}
     assert compute_assets.fit("7B", by="zone", store=store_path)["instance_type"].to_list() == ["a3-highgpu-8g"]
-
-
-def test_skypilots_h200_price_comes_with_a_warning():
-    with compute_assets.connect() as con:
-        sound = con.sql("FROM instance_prices").pl().with_columns(part=pl.lit("skypilot_prices"))
-
-    assert doubts(sound) == []
-    assert "NVIDIA H200 are SkyPilot's" in doubts(sound.with_columns(accelerator_model=pl.lit("NVIDIA H200")))[0]
 
 
 def test_the_trend_keeps_to_the_same_offerings_and_marks_a_new_source(cli, tmp_path):

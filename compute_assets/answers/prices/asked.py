@@ -7,13 +7,11 @@ import polars as pl
 
 from compute_assets.answers.named_chips import NamedChips
 from compute_assets.planning.money import Rates, money
-from compute_assets.vocabulary import LAST_RESORT, PROVISIONINGS
+from compute_assets.vocabulary import PROVISIONINGS
 
 FIGURES = ("chip_hour", "hour", "lowest", "median", "change")
 """The columns of the tables that are aligned as numbers are."""
 WAY = pl.col("provisioning").str.replace("_", " ").alias("bought")
-# SkyPilot has Google's H100 and A100 far too cheap in some regions, and nothing checks its prices of these.
-_DOUBTFUL = ("NVIDIA B200", "NVIDIA H200")
 
 
 @dataclass(frozen=True)
@@ -30,13 +28,6 @@ class Asked:
         ways = " or ".join(name.replace("_", "-") for name in self.provisioning)
         price = "price" if len(self.provisioning) == len(PROVISIONINGS) else f"{ways} price"
         return f"{price} of {self.chips.subject}" if self.chips.models else price
-
-
-def doubts(offers: pl.DataFrame) -> list[str]:
-    theirs = offers.filter(part=LAST_RESORT, provider="gcp", provisioning="on_demand")
-    if models := " and ".join(model for model in _DOUBTFUL if model in theirs["accelerator_model"]):
-        return [f"Google's on-demand prices of {models} are SkyPilot's, and may be far too low in some regions."]
-    return []
 
 
 def in_an_archive(providers: Collection[str] | None) -> bool:

@@ -14,7 +14,7 @@ from compute_assets.answers.price_rows import (
     priced_offerings,
     summarized,
 )
-from compute_assets.answers.prices.asked import FIGURES, LOWEST_AND_MEDIAN, WAY, Asked, as_money, doubts, in_an_archive
+from compute_assets.answers.prices.asked import FIGURES, LOWEST_AND_MEDIAN, WAY, Asked, as_money, in_an_archive
 from compute_assets.marts.selection import Selection
 from compute_assets.text import some
 from compute_assets.vocabulary import CHIP_KEY, HOST_EXTRA, NOT_ON_DEMAND
@@ -41,7 +41,7 @@ def offers_answer(selection: Selection, asked: Asked, by: str) -> Answer:
         rows,
         headline=_cheapest(offers) if asked.chips.models and offers.height else [],
         layout=lambda: _layout(rows, offers, asked, by) if rows.height else [],
-        gaps=[*_unknown(selection, asked, offers, wanted), *doubts(offers)],
+        gaps=_unknown(selection, asked, offers, wanted),
         caveats=currency_notes(offers, asked.rates),
         remarks=asked.chips.notes,
         details=[PRICE_LIMITS],

@@ -10,7 +10,7 @@ from compute_assets.answers.answer import Answer, Block, Table
 from compute_assets.answers.credits import credits_of
 from compute_assets.answers.price_rows import PRICE_LIMITS, currency_notes
 from compute_assets.answers.price_trend import LINE, price_trend, priced_days
-from compute_assets.answers.prices.asked import FIGURES, LOWEST_AND_MEDIAN, WAY, Asked, doubts, in_an_archive
+from compute_assets.answers.prices.asked import FIGURES, LOWEST_AND_MEDIAN, WAY, Asked, in_an_archive
 from compute_assets.charts.line_chart import LineChart, write_line_chart
 from compute_assets.errors import InputError
 from compute_assets.marts.days import resolve_days
@@ -29,7 +29,8 @@ def trend_answer(
         raise InputError("That id names one day, and --trend reads many. Give the id that --trend printed.")
     days, chips = resolve_days(selection.con, first, last), asked.chips
     offers = priced_days(selection, days, chips.models, chips.filter, asked.provisioning, asked.rates)
-    rows, gaps, remarks = price_trend(offers), doubts(offers), list(chips.notes)
+    rows, remarks = price_trend(offers), list(chips.notes)
+    gaps = []
     if offers.is_empty():
         fix = " `compute-assets backfill` pulls past prices." if in_an_archive(selection.providers) else ""
         gaps = [f"No {asked.subject} is known from {days[0]} to {days[-1]}.{fix}"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import date
 
 import polars as pl
 
@@ -27,8 +26,6 @@ _CHIP_OF_HOST = {
     "g2-standard": "L4",
 }
 _G2_CHIPS = {"g2-standard-24": 2, "g2-standard-48": 4, "g2-standard-96": 8}
-# Later files give these chips on-demand prices as low as a third of Google's, in regions that nothing marks.
-_LAST_SOUND_FILE, _UNDERPRICED = date(2024, 11, 3), "^(A100|H100)"
 # A TPU whose price is not known gets this, or 0.
 _PLACEHOLDER = 700
 
@@ -41,9 +38,8 @@ def fetch(request: Request) -> Fetched:
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
-    file = files[skypilot.FILE]
-    rows = skypilot.priced_rows(file)
-    rows = _google(rows, file.observed_at.date()) if provider == "gcp" else _aws(rows)
+    rows = skypilot.priced_rows(files[skypilot.FILE])
+    rows = _google(rows) if provider == "gcp" else _aws(rows)
     if rows.is_empty():
         raise Malformed("has no price")
     rows = rows.unique().with_columns(currency=pl.lit("USD"))
@@ -56,10 +52,9 @@ def _aws(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(_PRICE > 0).select("region", zone, "instance_type", "provisioning", "price", host_included=True)
 
 
-def _google(rows: pl.DataFrame, dated: date) -> pl.DataFrame:
+def _google(rows: pl.DataFrame) -> pl.DataFrame:
     is_tpu = _CHIP.str.starts_with("tpu")
-    too_low = _CHIP.str.contains(_UNDERPRICED) & (pl.col("provisioning") == "on_demand") & (dated > _LAST_SOUND_FILE)
-    chips = rows.filter(pl.col("instance_type").is_null(), _PRICE > 0, ~too_low, ~is_tpu | (_PRICE != _PLACEHOLDER))
+    chips = rows.filter(pl.col("instance_type").is_null(), _PRICE > 0, ~is_tpu | (_PRICE != _PLACEHOLDER))
 
     name = pl.col("instance_type")
     hosts = rows.filter(name.is_not_null()).with_columns(
