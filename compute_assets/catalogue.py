@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from compute_assets.vocabulary import Availability, Exclusion, OfferingKind, Provisioning, Status, ZoneKind
+from compute_assets.vocabulary import Availability, Exclusion, Failure, OfferingKind, Provisioning, Status, ZoneKind
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,8 @@ class Catalogue:
     """The status of a known region that this pull does not list. None: the list is complete, so it is not there."""
     failure: str | None = None
     """Why the whole pull gave nothing."""
+    failure_kinds: dict[str, Failure] = field(default_factory=dict)
+    """By region, and under "" for the whole pull. A failure that is not here is one of reading a file."""
     note: str | None = None
     """Credit and known gaps, shown wherever the figures are."""
     home_country: str | None = None

@@ -31,8 +31,21 @@ Status = Literal["observed", "partial", "failed", "not_enabled", "no_credentials
 STATUSES: tuple[Status, ...] = get_args(Status)
 SEEN: tuple[Status, ...] = ("observed", "partial")
 
-# How a provider's `coverage.detail` begins when its API failed. The alerts look for it.
-FELL_BACK = "The API showed no zone, so the archive was read."
+# The kinds of failure. Unlike an error's text, they name no path or host, and so can be published.
+Failure = Literal[
+    "credentials_refused",
+    "request_rejected",
+    "throttled",
+    "timed_out",
+    "unreachable",
+    "server_error",
+    "unreadable",
+    "too_large",
+    "redirected",
+    "empty",
+    "other",
+]
+FAILURES: tuple[Failure, ...] = get_args(Failure)
 
 SourceName = Literal["api", "archive", "file", "bundled"]
 SOURCE_NAMES: tuple[SourceName, ...] = get_args(SourceName)

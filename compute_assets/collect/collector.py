@@ -84,7 +84,7 @@ class Collector:
         `request` takes the page's token, None at first. `expect` is the dotted key of the list that each page must
         hold: empty if the page is itself a list, None if it may rightly lack one. `name` is unique in its region.
         """
-        exchange = self._exchanges[region, name] = Exchange(failure=f"{name}: {self._late}")
+        exchange = self._exchanges[region, name] = self._unfinished(f"{name}: ")
         token: str | None = None
         tokens: set[str] = set()
 
@@ -110,7 +110,7 @@ class Collector:
 
     def download(self, name: str, request: Callable[[], bytes]) -> None:
         """Make a call whose reply is a file of any kind, and record it, or raise NotObserved."""
-        exchange = self._exchanges["", name] = Exchange(failure=f"{name}: {self._late}")
+        exchange = self._exchanges["", name] = self._unfinished(f"{name}: ")
         try:
             exchange.pages.append(self.attempt(lambda: Page(request(), None)).body)
             exchange.failure = None
@@ -140,7 +140,7 @@ class Collector:
         if self.probing:
             self._probe_regions(names[:_REGIONS_PROBED], work)
             return
-        self._exchanges.update({(region, ""): Exchange(failure=str(self._late)) for region in names})
+        self._exchanges.update({(region, ""): self._unfinished() for region in names})
         with ThreadPoolExecutor(self._workers) as pool:
             turns = [pool.submit(self._record_stop, region, partial(work, region)) for region in names]
             for done, _ in enumerate(as_completed(turns), 1):
@@ -173,7 +173,7 @@ class Collector:
             while (message := self._messages.get(timeout=max(0, deadline - time.monotonic()))) is not None:
                 progress(self._redactor.message(message))
         except queue.Empty:
-            self._exchanges["", ""] = Exchange(failure=str(self._late))
+            self._exchanges["", ""] = self._unfinished()
         finally:
             self._over.set()
         # Late threads may still write. The failure is read first, so that a listing is never taken as whole too early.
@@ -182,6 +182,10 @@ class Collector:
             for key, now in self._exchanges.copy().items()
         }
         return write_replies(ended, self._redactor)
+
+    def _unfinished(self, opening: str = "") -> Exchange:
+        """What stays on record if time runs out first."""
+        return Exchange(failure=f"{opening}{self._late}", cause=self._late.cause)
 
     def _probe_regions(self, regions: list[str], work: Callable[[str], object]) -> None:
         """One region that is down says nothing about the credentials, so the next is tried. Only the last is kept."""

@@ -15,7 +15,7 @@ from typing import Any
 import orjson
 
 from compute_assets.catalogue import Catalogue, Region
-from compute_assets.collect.faults import Cause, NotObserved, reason
+from compute_assets.collect.faults import Cause, Fault, NotObserved, reason
 from compute_assets.collect.redaction import Redactor
 from compute_assets.errors import StoreError
 
@@ -125,6 +125,12 @@ class Replies:
         """That of the first of `failures`."""
         return next((exchange.cause for exchange in self._exchanges.values() if exchange.failure), None)
 
+    def cause_in(self, region: str) -> Cause | None:
+        """That of a region's first failure, or one of its zones'; or else of a call that is for all regions."""
+        causes = [(place, exchange.cause) for (place, _), exchange in self._exchanges.items() if exchange.cause]
+        own = [cause for place, cause in causes if f"{place}-".startswith(f"{region}-")]
+        return next(iter(own or [cause for place, cause in causes if not place]), None)
+
     def calls(self, region: str = "") -> list[str]:
         """The calls that were begun for a region."""
         return [call for place, call in self._exchanges if place == region and call]
@@ -147,3 +153,5 @@ def reading_region(catalogue: Catalogue, region: Region) -> Iterator[None]:
         yield
     except Exception as error:
         catalogue.add_region(replace(catalogue.regions[region.region], status="failed", detail=reason(error)))
+        if not isinstance(error, NotObserved | Fault):
+            catalogue.failure_kinds[region.region] = "unreadable"

@@ -52,6 +52,8 @@ def check_results(
                 asset_key=asset,
                 check_name=outcome.name,
                 passed=not outcome.findings,
-                severity=dg.AssetCheckSeverity.ERROR if outcome.blocking else dg.AssetCheckSeverity.WARN,
+                severity=dg.AssetCheckSeverity.ERROR
+                if outcome.blocking or outcome.is_failure
+                else dg.AssetCheckSeverity.WARN,
                 metadata=({"day": context.partition_key} if daily else {}) | summary | findings([outcome]),
             )

@@ -12,6 +12,7 @@ from compute_assets.schemas.base import Table, columns, sql_type
 
 _PREVIEW_ROWS = 8
 _COLUMNS_BESIDE_FINDINGS = 5
+_UNEXPECTED = "Check your seed overrides and imports. If they are right, report this as a fault of compute-assets."
 
 
 def column_schema(schema: type[Table]) -> dict[str, Any]:
@@ -33,7 +34,7 @@ def describe(frame: pl.DataFrame, outcomes: Sequence[Outcome] = ()) -> dict[str,
 def findings(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """A row for every single thing that the checks found."""
     rows = [
-        (outcome.name, finding.problem, str(item), finding.fix)
+        (outcome.name, finding.problem, str(item), finding.fix or _UNEXPECTED)
         for outcome in outcomes
         for finding in outcome.findings
         for item in finding.items or [""]

@@ -8,7 +8,7 @@ import dagster as dg
 from compute_assets import clock
 from compute_assets.defs.checks import Results, check_spec, raw_results, raw_spec
 from compute_assets.defs.partitions import daily_partitions
-from compute_assets.defs.raw import PullConfig, run_started
+from compute_assets.defs.raw import RAW_KEYS, PullConfig, fail_if_only_pulling, run_started
 from compute_assets.defs.steps import reported
 from compute_assets.pipeline import parts
 from compute_assets.pipeline.checks import Finding, Outcome
@@ -21,6 +21,7 @@ from compute_assets.store.backend import Backend
 from compute_assets.store.pulls import Pull
 
 PART_KEYS = {name: f"raw_{name}" for name in PARTS}
+_FIX = "Pull that day again once the cause has passed."
 
 
 @dg.multi_asset(
@@ -56,9 +57,10 @@ def raw_parts(
         current = pulls.current(store, day) if due else current
         problems = {name: kept.get(name, []) + parts.problems(store, part, current) for name, part in PARTS.items()}
     for name, key in PART_KEYS.items():
-        outcome = Outcome(f"{name}_read", False, [Finding(problem) for problem in problems[name]])
+        outcome = Outcome(f"{name}_read", False, [Finding(problem, fix=_FIX) for problem in problems[name]])
         used = parts.in_use(PARTS[name], current)
         yield from raw_results(context, key, _describe(used), " ".join(pull.token for pull in used), outcome)
+    fail_if_only_pulling(context, RAW_KEYS)
 
 
 def _describe(used: list[Pull]) -> dict[str, Any]:

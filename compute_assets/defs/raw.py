@@ -1,6 +1,7 @@
 """The raw pulls. One step pulls them all side by side, and each always materializes, with its status."""
 
 import logging
+from collections.abc import Collection
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -17,11 +18,14 @@ from compute_assets.errors import ComputeAssetsError
 from compute_assets.pipeline.checks import Finding, Outcome
 from compute_assets.pipeline.demands import Demands
 from compute_assets.pipeline.imports import expired, record_damage
-from compute_assets.pipeline.pull import NOT_PULLED, Observations, pull_day
+from compute_assets.pipeline.next_steps import next_step
+from compute_assets.pipeline.pull import NOT_PULLED, Observations, newest_pulls, pull_day
+from compute_assets.reference.names import provider_ids
 from compute_assets.settings import Settings
 from compute_assets.sources.registry import PULLABLE
 from compute_assets.store import pulls
 from compute_assets.store.pulls import Pull
+from compute_assets.text import sentence
 from compute_assets.transforms.fill import FILL
 
 log = logging.getLogger(__name__)
@@ -52,7 +56,10 @@ class PullConfig(dg.Config):
 @dg.multi_asset(
     specs=[raw_spec(key, text, "json") for key, text in _DESCRIPTIONS.items()],
     check_specs=[
-        *(check_spec(f"raw_{name}", "observed", "The provider was read in full.") for name in PULLABLE),
+        *(
+            check_spec(f"raw_{name}", "observed", "No pull failed, and what was asked for was read in full.")
+            for name in PULLABLE
+        ),
         check_spec(IMPORTS, "in_force", "No import has expired or is damaged."),
     ],
     partitions_def=daily_partitions,
@@ -68,7 +75,9 @@ def raw(
         # The demo and a rebuild ask no API or archive, so nothing is demanded of them.
         is_pulling = bool(due) and not config.demo
         demands = Demands.of(config.source, config.require, settings, parsed.store) if is_pulling else Demands()
+        named = due
         if config.providers or len(due) == len(PULLABLE):
+            named = provider_ids(config.providers or settings.providers)
             # A provider with no API or archive has no asset of its own.
             asked = demands.providers(config.providers, settings, parsed.store)
             due = [name for name in asked if (f"raw_{name}" if name in PULLABLE else IMPORTS) in selected]
@@ -81,14 +90,15 @@ def raw(
             kept[name] = f"{kept.get(name, '')} {note}".strip()
         for name, note in kept.items():
             log.warning(f"{name}: {note}")
-        unmet = demands.unmet(parsed, day, due) if is_pulling else []
+        unmet = demands.unmet(parsed, day, due, named) if is_pulling else []
         imported = {name: pull for name, pull in current.items() if pull.source == "file"}
+        newest, insisted = newest_pulls(parsed.store, day), {*named, *demands.required}
         checked = {key.asset_key.to_user_string() for key in context.selected_asset_check_keys}
         results = {
             f"raw_{name}": (
                 _describe(current.get(name)) | _describe_fill(current.get(f"{FILL}/{name}")),
                 [current[key].token for key in (name, f"{FILL}/{name}") if key in current],
-                Outcome("observed", False, _gaps(parsed, current.get(name), kept.get(name))),
+                _observed(parsed, current.get(name), newest.get(name), kept.get(name), name in insisted),
             )
             for name in PULLABLE
             if f"raw_{name}" in selected | checked
@@ -100,9 +110,19 @@ def raw(
         )
     failure = {_UNMET: "\n".join(unmet)} if unmet else {}
     for key, (metadata, tokens, outcome) in results.items():
+        if outcome.is_failure:
+            context.log.warning(f"{key}: {' '.join(map(str, outcome.findings))}")
         yield from raw_results(context, key, metadata | failure, " ".join(tokens), outcome)
     if demands.required and not any(pull.zones_observed for pull in current.values()):
         raise StepFailure(ComputeAssetsError("\n".join([*unmet, "Nothing was published."])))
+    fail_if_only_pulling(context)
+
+
+def fail_if_only_pulling(context: dg.AssetExecutionContext, earlier: Collection[str] = ()) -> None:
+    """A run with no step after this one has no `snapshot` to fail in. `earlier` are the assets of steps before it."""
+    later = context.job_def.asset_layer.selected_asset_keys - context.selected_asset_keys
+    if all(key.to_user_string() in earlier for key in later) and (unmet := unmet_demands(context)):
+        raise StepFailure(ComputeAssetsError(unmet))
 
 
 def unmet_demands(context: dg.AssetExecutionContext) -> str:
@@ -131,17 +151,25 @@ def _describe(pull: Pull | None) -> dict[str, Any]:
     return {"status": status, "record": pull.key} | pull.model_dump(mode="json", include=fields, exclude_none=True)
 
 
-def _gaps(parsed: Observations, pull: Pull | None, note: str | None) -> list[Finding]:
+def _observed(parsed: Observations, pull: Pull | None, newest: Pull | None, note: str | None, named: bool) -> Outcome:
+    """A provider that nobody named does not fail the check for lack of a key or a source. Its status tells of that."""
     if pull is None:
-        return [Finding(NOT_PULLED, fix="Materialize this asset alone to ask for it.")]
-    found = [Finding(note)] if note else []
-    if pull.complete:
-        return found
-    observation = parsed.of(pull)
+        return Outcome("observed", False, [])
+    # An import does not hide that its provider's own pull failed.
+    observation = parsed.of(newest if pull.source == "file" and newest and newest.has_failed else pull)
+    provider = pull.provider
     if not observation.seen_zones:
-        return [Finding(observation.failure)]
-    return found + [
-        Finding(f"{name}: {observation.catalogue.regions[name].detail or 'a zone lists nothing, or there is none.'}")
-        for name, status in observation.statuses.items()
-        if status in ("partial", "failed")
-    ]
+        kind = observation.failure_kind
+        fix = next_step(kind or observation.origin.status or "other", provider)
+        found = [Finding(sentence(observation.failure), fix=fix)] if kind or named else []
+        return Outcome("observed", False, found, is_failure=bool(kind))
+    found = []
+    if note:
+        kind = parsed.of(newest).failure_kind if newest and newest.has_failed else pull.failure
+        found.append(Finding(note, fix=next_step(kind or "other", provider)))
+    for name, status in observation.statuses.items():
+        if status in ("partial", "failed"):
+            why = observation.regions[name].detail or "a zone lists nothing, or there is none."
+            fix = next_step(observation.failure_kind_in(name) or "other", provider)
+            found.append(Finding(f"{name}: {sentence(why)}", fix=fix))
+    return Outcome("observed", False, found)

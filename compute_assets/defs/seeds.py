@@ -14,6 +14,7 @@ from compute_assets.schemas.seeds import SEEDS
 from compute_assets.settings import Settings
 
 SEED_KEYS = [dg.AssetKey(f"seed_{name}") for name in SEEDS]
+_FIX = "Correct the file in COMPUTE_ASSETS_SEEDS. It is read again within a minute."
 _CHECK = "The rows, overrides included, fit the seed's model, have unique keys and refer to rows that exist."
 
 
@@ -38,14 +39,16 @@ def seeds(context: dg.AssetExecutionContext, compute_assets_io: dg.ResourceParam
         try:
             loaded = compute_assets_io.seeds
         except SeedError as error:
-            yield from check_results(context, f"seed_{error.seed}", [Outcome("schema", True, [Finding(str(error))])])
+            yield from check_results(
+                context, f"seed_{error.seed}", [Outcome("schema", True, [Finding(str(error), fix=_FIX)])]
+            )
             raise
     for name in SEEDS:
         key, frame = f"seed_{name}", loaded[name]
         if dg.AssetKey(key) in context.selected_asset_keys:
             metadata = describe(frame) | {"seeds_hash": loaded.hash}
             yield dg.MaterializeResult(asset_key=key, metadata=metadata, data_version=data_version(frame))
-        found = [Finding(fault) for fault in check_seed(name, loaded)]
+        found = [Finding(fault, fix=_FIX) for fault in check_seed(name, loaded)]
         yield from check_results(context, key, [Outcome("schema", True, found)])
 
 

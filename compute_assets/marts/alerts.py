@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 import duckdb
 
 from compute_assets.text import some
-from compute_assets.vocabulary import FELL_BACK, SEEN, UNKNOWN_COUNTRY
+from compute_assets.vocabulary import SEEN, UNKNOWN_COUNTRY
 
 MAX_SILENCE = timedelta(days=2)
 WATCHED_FOR = timedelta(days=90)
@@ -59,8 +59,8 @@ def lasting(con: duckdb.DuckDBPyConnection, now: datetime) -> list[Alert]:
     [(published_at,)] = con.execute("SELECT max(published_at) FROM snapshots").fetchall()
     if published_at and now - published_at.replace(tzinfo=UTC) <= MAX_SILENCE and not live_days(con):
         return []
-    query = f"SELECT provider, detail {_NEWEST_DAY} AND starts_with(detail, ?) ORDER BY 1"
-    fell_back = con.execute(query, [FELL_BACK]).fetchall()
+    query = f"SELECT provider, detail {_NEWEST_DAY} AND status IN {SEEN} AND failure IS NOT NULL ORDER BY 1"
+    fell_back = con.execute(query).fetchall()
     return not_fresh(con, now) + [Alert("fell_back", f"{name}: {detail}", name) for name, detail in fell_back]
 
 

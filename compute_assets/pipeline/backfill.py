@@ -8,6 +8,7 @@ from dateutil.relativedelta import relativedelta
 
 from compute_assets import clock
 from compute_assets.pipeline import parts
+from compute_assets.pipeline.next_steps import why_unseen
 from compute_assets.pipeline.pull import PULLED_FROM, Observations
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.settings import Settings
@@ -15,6 +16,7 @@ from compute_assets.sources.archives.registry import of_provider
 from compute_assets.sources.registry import SOURCES
 from compute_assets.store import manifests, pulls
 from compute_assets.store.backend import Backend
+from compute_assets.store.core import DamagedFileError
 from compute_assets.store.pulls import Pull
 from compute_assets.transforms.fill import FILL
 
@@ -44,7 +46,7 @@ def is_settled(
 def failed_sources(store: Backend, day: date) -> list[str]:
     """A line for each provider that a day lacks because its source could not be read."""
     failed = (pull for pull in pulls.current(store, day).values() if not pull.part and pull.has_failed)
-    return [f"  {pull.provider}: {Observations(store).of(pull).failure}" for pull in failed]
+    return [f"  {pull.provider}: {why_unseen(Observations(store).of(pull))}" for pull in failed]
 
 
 def stored_days(store: Backend, first: date | None, last: date | None) -> list[date]:
@@ -54,7 +56,10 @@ def stored_days(store: Backend, first: date | None, last: date | None) -> list[d
     def is_stored(day: date) -> bool:
         if day in keys and manifests.is_published(store, keys[day]):
             return True
-        return any(pull.files for pull in (*pulls.of_day(store, day), *pulls.current(store, day).values()))
+        try:
+            return any(pull.files for pull in (*pulls.of_day(store, day), *pulls.current(store, day).values()))
+        except DamagedFileError:
+            return True  # That day then fails, and the others are rebuilt.
 
     return sorted(
         day for day in {*keys, *pulls.days(store)} if (first or day) <= day <= (last or day) and is_stored(day)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 from pandera.errors import SchemaErrorReason, SchemaErrors
 
+from compute_assets.pipeline.next_steps import next_step
 from compute_assets.schemas.base import Table
 from compute_assets.store.manifests import Size
 from compute_assets.text import some
@@ -34,6 +35,8 @@ class Outcome:
     name: str
     blocking: bool
     findings: list[Finding]
+    is_failure: bool = False
+    """Whether a source failed, which stands out as an error though it blocks nothing."""
 
 
 @dataclass(frozen=True)
@@ -135,9 +138,11 @@ def all_observed(coverage: pl.DataFrame, regions: pl.DataFrame) -> list[Finding]
         whole = rows.filter(pl.col("region").is_null(), pl.col("status") != "partial")
         regional = [f"{row['region']} ({row['status']})" for row in rows.filter("counted").iter_rows(named=True)]
         if whole.height:
-            problems.append(Finding(f"{provider}: {whole['status'][0]}. {whole['detail'][0]}"))
+            status, detail, kind = whole.select("status", "detail", "failure").row(0)
+            problems.append(Finding(f"{provider}: {status}. {detail}", fix=next_step(kind or status, provider)))
         elif regional:
-            problems.append(Finding(f"{provider}: regions not fully observed", regional))
+            fix = "`coverage.detail` gives each one's cause. Their zones count as unknown."
+            problems.append(Finding(f"{provider}: regions not fully observed", regional, fix))
     return problems
 
 
@@ -150,7 +155,8 @@ def regions_known(observations: Sequence[Observation], regions: pl.DataFrame, zo
             if places.find(provider, zone.location or zone.region) is None:
                 rows.add(f"{provider},{zone.location or zone.region},{country},{'edge' if zone.location else 'public'}")
     return [
-        Finding(f"Unknown region. Add to regions.csv (provider,region,country,kind): {row}") for row in sorted(rows)
+        Finding("Unknown region.", fix=f"Add to regions.csv (provider,region,country,kind): {row}")
+        for row in sorted(rows)
     ]
 
 
@@ -164,7 +170,8 @@ def chips_identified(zone_instances: pl.DataFrame) -> list[Finding]:
 def chips_listed(zone_accelerators: pl.DataFrame) -> list[Finding]:
     unlisted = zone_accelerators.filter(pl.col("tier") == UNCLASSIFIED, pl.col("accelerator_model") != UNIDENTIFIED)
     models = unlisted["accelerator_model"].unique().sort().to_list()
-    return [Finding("Chips that are not in the method's table", models)] if models else []
+    fix = "They count as unclassified. To give one a tier, add it to tiers.csv."
+    return [Finding("Chips that are not in the method's table", models, fix)] if models else []
 
 
 def sizes(observations: Sequence[Observation], zones: pl.DataFrame) -> dict[str, Size]:

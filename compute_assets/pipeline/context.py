@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 Frames = dict[str, pl.DataFrame]
 
 _ATTEMPTS = 50
+_AGAIN = "Pull it again once the cause has passed."
 _SOURCES_TABLE = "context_sources"
 
 
@@ -69,11 +70,11 @@ def last_good(store: Backend, seeds: Seeds, source: ContextSource) -> tuple[Good
         good = _read(store, seeds, source, key)
         if isinstance(good, GoodPull):
             kept = f"Its pull of {good.record.fetched_at:%Y-%m-%d} stays in use."
-            found = [Finding(f"{source.what} could not be read. {why} {kept}") for why in failures[:1]]
+            found = [Finding(f"{source.what} could not be read. {why} {kept}", fix=_AGAIN) for why in failures[:1]]
             return good, found + _unknown_countries(good.rows)
         failures.append(good)
     why = failures[0] if failures else "It was never pulled."
-    return None, [Finding(f"{source.what} could not be read. {why} There is no earlier pull to use.")]
+    return None, [Finding(f"{source.what} could not be read. {why} There is no earlier pull to use.", fix=_AGAIN)]
 
 
 def publish(store: Backend, seeds: Seeds) -> Frames:

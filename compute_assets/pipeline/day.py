@@ -16,6 +16,7 @@ from compute_assets.catalogue import Catalogue
 from compute_assets.errors import ComputeAssetsError, Fix
 from compute_assets.pipeline import checks, parts
 from compute_assets.pipeline.checks import Outcome
+from compute_assets.pipeline.next_steps import why_unseen
 from compute_assets.pipeline.pull import NOT_PULLED, Observations
 from compute_assets.pipeline.tables import TABLES, parameters
 from compute_assets.reference.seeds import Seeds
@@ -86,7 +87,7 @@ class DayInputs:
             raise NothingObservedError(f"Nothing has been pulled for {self.day}.", fix)
         pulled = [self._observed(pull) for pull in self.of_part(None)]
         if not any(observation.seen_zones for observation in pulled):
-            reasons = "".join(f"\n  {observation.provider}: {observation.failure}" for observation in pulled)
+            reasons = "".join(f"\n  {observation.provider}: {why_unseen(observation)}" for observation in pulled)
             error = NothingObservedError if any(pull.has_failed for pull in self.of_part(None)) else NotCoveredError
             raise error(f"Nothing was observed on {self.day}, so the day is not published.{reasons}")
         absent = Origin(status="not_covered", detail=NOT_PULLED)

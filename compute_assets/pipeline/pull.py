@@ -25,7 +25,7 @@ from compute_assets.store.pulls import Pull
 from compute_assets.text import did_you_mean, sentence
 from compute_assets.transforms.fill import FILL
 from compute_assets.transforms.observation import Observation, Origin, observe
-from compute_assets.vocabulary import FELL_BACK, SOURCE_NAMES, SourceName
+from compute_assets.vocabulary import SOURCE_NAMES, Failure, SourceName
 
 log = logging.getLogger(__name__)
 
@@ -146,10 +146,11 @@ def _pull(
     """The first attempt that sees a zone, or one that says why none did. None: the stored pull cannot be bettered."""
     empty: list[Pull] = []
     for source in sources:
-        why = f"{FELL_BACK} {sentence(parsed.of(empty[0]).failure)}" if empty and empty[0].source else None
+        better = parsed.of(empty[0]) if empty and empty[0].source else None
+        why = f"The API showed no zone, so the archive was read. {sentence(better.failure)}" if better else None
         # A stored pull of the archive is made again if it does not yet say why it stands in.
         again = refresh or bool(why and current and current.detail != why)
-        attempt = _attempt(parsed, request, source, current, again, detail=why)
+        attempt = _attempt(parsed, request, source, current, again, detail=why, failure=better and better.failure_kind)
         if attempt is None and why:
             break
         if attempt is None or attempt.zones_observed:
@@ -161,7 +162,8 @@ def _pull(
     status = "failed" if any(pull.has_failed for pull in empty) else empty[0].status
     detail = " ".join(sentence(parsed.of(pull).failure) for pull in empty)
     absence = new_pull(request.provider, request.day, tried[-1].source if tried else None)
-    return absence.model_copy(update={"status": status, "detail": detail})
+    kinds = (parsed.of(pull).failure_kind for pull in empty if pull.has_failed)
+    return absence.model_copy(update={"status": status, "detail": detail, "failure": next(kinds, None)})
 
 
 def _pull_fill(parsed: Observations, request: Request, stored: Pull | None, refresh: bool) -> str | None:
@@ -173,7 +175,9 @@ def _pull_fill(parsed: Observations, request: Request, stored: Pull | None, refr
         own = (pull for pull in pulls.of_day(parsed.store, request.day) if pull.name == request.provider)
         if earlier := [pull for pull in own if pull.source == "archive" and pull.zones_observed]:
             # What the archive showed earlier in the day is not lost by adding keys.
-            pulls.save(parsed.store, pulls.best(earlier).model_copy(update={"part": FILL, "detail": None}))
+            pulls.save(
+                parsed.store, pulls.best(earlier).model_copy(update={"part": FILL, "detail": None, "failure": None})
+            )
         elif attempt.source and attempt.status and not _ends_alike(attempt, stored):
             pulls.save(parsed.store, attempt)
     if not attempt.has_failed:
@@ -190,12 +194,13 @@ def _attempt(
     *,
     part: str | None = None,
     detail: str | None = None,
+    failure: Failure | None = None,
 ) -> Pull | None:
     """One source's pull, or None if it could not better `current`. One that fetched nothing is not saved yet."""
     pull = new_pull(request.provider, request.day, None, part)
     try:
         SOURCES[source].check(request)
-        pull = pull.model_copy(update={"source": source, "detail": detail})
+        pull = pull.model_copy(update={"source": source, "detail": detail, "failure": failure})
         if current and not _could_be_better(parsed, request, source, current, refresh):
             log.debug(f"{request.provider}: keeping the stored {part or 'pull'}")
             return None
@@ -226,7 +231,7 @@ def _could_be_better(parsed: Observations, request: Request, source: SourceName,
 
 
 def _observe(pull: Pull, files: raw.Files) -> Observation:
-    origin = Origin(pull.source, pull.source_ref, pull.observed_at, pull.status, pull.detail)
+    origin = Origin(pull.source, pull.source_ref, pull.observed_at, pull.status, pull.detail, pull.failure)
 
     def read() -> Observation:
         if synthetic.FILE in files:

@@ -39,12 +39,12 @@ def attempt(store: Backend, pull: Pull, fetch: Callable[[], Fetched]) -> tuple[P
 def failed(pull: Pull, error: Exception) -> Pull:
     """An error that is not the source's, such as a wrong setting, is raised again."""
     if isinstance(error, Unavailable):
-        return pull.model_copy(update={"status": error.status, "detail": str(error)})
+        return pull.model_copy(update={"status": error.status, "detail": str(error), "failure": error.failure})
     if isinstance(error, ComputeAssetsError | MemoryError):
         raise error
     # Only the kind is told: an unforeseen error's text has not been cleared of secrets.
     detail = f"The pull ended in an unexpected {type(error).__name__}."
-    return pull.model_copy(update={"status": "failed", "detail": detail})
+    return pull.model_copy(update={"status": "failed", "detail": detail, "failure": "other"})
 
 
 def parse(read: Callable[[], T], instead: Callable[[str], T]) -> T:

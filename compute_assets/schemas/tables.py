@@ -57,6 +57,12 @@ class Coverage(Dated):
         nullable=True, str_matches=COUNTRY_CODE, description="Where the provider is based. Null if unknown."
     )
     in_method: bool = pa.Field(description="Whether the provider is one of the method's seven.")
+    failure: str = pa.Field(
+        isin=words.FAILURES,
+        nullable=True,
+        description="The kind of failure that left a gap. Where the archive stood in, that of the API. Null if none, "
+        "and on days published before release 0.3.0.",
+    )
 
     class Config:
         unique = ("snapshot_date", "provider", "region")

@@ -8,7 +8,7 @@ from compute_assets import clock
 from compute_assets.catalogue import RawFile
 from compute_assets.errors import ComputeAssetsError
 from compute_assets.settings import Settings
-from compute_assets.vocabulary import Status
+from compute_assets.vocabulary import Failure, Status
 
 # A run that was started before midnight may pull that day's APIs for this long.
 _LATEST_PULL = timedelta(hours=1)
@@ -42,9 +42,10 @@ class Fetched:
 class Unavailable(ComputeAssetsError):
     """A source has nothing for this day. The status and the message go into `coverage`."""
 
-    def __init__(self, status: Status, detail: str) -> None:
+    def __init__(self, status: Status, detail: str, failure: Failure = "unreachable") -> None:
         super().__init__(detail)
         self.status: Status = status
+        self.failure = failure if status == "failed" else None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from compute_assets.catalogue import RawFile
 from compute_assets.store import blobs
 from compute_assets.store.backend import Backend
 from compute_assets.store.core import DamagedFileError
-from compute_assets.vocabulary import SOURCE_NAMES, SourceName, Status
+from compute_assets.vocabulary import SOURCE_NAMES, Failure, SourceName, Status
 
 IMPORT_LIFETIME = timedelta(days=62)
 
@@ -38,6 +38,8 @@ class Pull(BaseModel, frozen=True):
     """Set, with `detail`, only when nothing could be fetched."""
     detail: str | None = None
     """Without `status`: why this source stands in for a better one."""
+    failure: Failure | None = None
+    """The kind of failure that `detail` tells of. Earlier releases did not record it."""
     regions_observed: int = 0
     regions_partial: int = 0
     zones_observed: int = 0

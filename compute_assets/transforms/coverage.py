@@ -11,7 +11,7 @@ from compute_assets.catalogue import Region
 from compute_assets.text import plural, some
 from compute_assets.transforms.observation import Observation
 from compute_assets.transforms.places import Places, lacks_its_zones
-from compute_assets.vocabulary import NOT_OBSERVED, SEEN, UNKNOWN_COUNTRY, Status
+from compute_assets.vocabulary import NOT_OBSERVED, SEEN, UNKNOWN_COUNTRY, Failure, Status
 
 Row = dict[str, Any]
 
@@ -67,7 +67,11 @@ def _listed(day: date, observation: Observation, region: Region, zones: list[Row
         status, detail, only_excluded = "failed", "The source lists none of the zones that the region has.", False
     origin = observation.origin_of(region.region)
     whole_list = origin.source == "api" and observation.catalogue.unlisted is None
-    return _row(region.region, status, detail) | {
+    # A zone that lists nothing, in a region that is excluded anyway, is no failure.
+    kind = observation.catalogue.failure_kinds.get(region.region)
+    if status in ("partial", "failed"):
+        kind = observation.failure_kind_in(region.region) or "empty"
+    return _row(region.region, status, detail, kind) | {
         "source": origin.source,
         "source_ref": origin.source_ref,
         "observed_at": _utc(region.observed_at or origin.observed_at) if status in SEEN else None,
@@ -80,12 +84,16 @@ def _listed(day: date, observation: Observation, region: Region, zones: list[Row
 def _whole(observation: Observation, listed: list[Row]) -> Row:
     """The provider's status is that of its pull. Regions that the source never lists have rows of their own."""
     if not observation.seen_zones:
-        return _row(None, observation.origin.status or "failed", observation.failure)
+        return _row(None, observation.origin.status or "failed", observation.failure, observation.failure_kind)
     gaps = sorted(row["region"] for row in listed if row["counted"] and row["status"] != "observed")
     missed = gaps and f"{plural(len(gaps), 'region')} not fully observed: {some(gaps)}."
     parts = [observation.origin.detail, missed, observation.catalogue.note]
     detail = " ".join(part for part in parts if part) or None
-    return _row(None, "partial" if gaps else "observed", detail) | {"observed_at": _utc(observation.origin.observed_at)}
+    origin = observation.origin
+    stands_in_for = (origin.failure or "other") if origin.detail else None
+    return _row(None, "partial" if gaps else "observed", detail, stands_in_for) | {
+        "observed_at": _utc(origin.observed_at)
+    }
 
 
 def _unlisted(day: date, observation: Observation, provider_status: Status, places: Places) -> Iterator[Row]:
@@ -95,15 +103,17 @@ def _unlisted(day: date, observation: Observation, provider_status: Status, plac
             continue
         where = {"country": place.country, "counted": True}
         if not observation.seen_zones:
-            yield _row(place.region, provider_status, "The provider was not observed.") | where
+            yield (
+                _row(place.region, provider_status, "The provider was not observed.", observation.failure_kind) | where
+            )
         elif status := observation.catalogue.unlisted:
             yield _row(place.region, status, _UNLISTED[status]) | where
         elif place.kind == "separate_account":
             yield _row(place.region, "not_enabled", "The region needs an account of its own.") | where
 
 
-def _row(region: str | None, status: Status, detail: str | None) -> Row:
-    return {"region": region, "status": status, "detail": detail} | dict.fromkeys(
+def _row(region: str | None, status: Status, detail: str | None, failure: Failure | None = None) -> Row:
+    return {"region": region, "status": status, "detail": detail, "failure": failure} | dict.fromkeys(
         ("observed_at", "country", "counted", "always_listed")
     )
 

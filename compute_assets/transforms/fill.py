@@ -32,6 +32,7 @@ def fill_regions(day: date, api: Observation, archive: Observation, places: Plac
     replaced = {name.casefold() for name in gaps}
     _copy(api.catalogue, merged, {name for name in api.regions if name.casefold() not in replaced})
     _copy(archive.catalogue, merged, set(gaps))
+    merged.failure_kinds = {name: kind for name in api.regions if (kind := api.failure_kind_in(name))}
     for name, why in gaps.items():
         region = archive.regions[name]
         country = region.country or (api.regions[name].country if name in api.regions else None)

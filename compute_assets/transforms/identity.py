@@ -16,7 +16,7 @@ METHOD_VERSION = max(METHOD_DIGESTS, key=int)
 # Wording, citations and the details of a fetch. Any other column holds figures. Every id rests on this list: only a
 # column that has never been published may be added to it.
 _NOT_FIGURES = {
-    "coverage": ("detail", "source_ref", "observed_at"),
+    "coverage": ("detail", "source_ref", "observed_at", "failure"),
     "accelerators": ("source", "note"),
     "region_accelerators": ("source_ref", "observed_at"),
     "instance_prices": ("source_ref", "observed_at"),

@@ -12,7 +12,7 @@ from operator import attrgetter
 import polars as pl
 
 from compute_assets.catalogue import Catalogue, Offering, Region
-from compute_assets.vocabulary import AVAILABILITIES, NOT_OBSERVED, SEEN, SourceName, Status
+from compute_assets.vocabulary import AVAILABILITIES, NOT_OBSERVED, SEEN, Failure, SourceName, Status
 
 RETIRED = AVAILABILITIES.index("retired")
 # `offer_hash` and the order of offerings are published, so they rest on these fields and on no later one.
@@ -22,6 +22,7 @@ _FIXED_FIELDS = (
 )
 fixed_values = attrgetter(*_FIXED_FIELDS)
 _COUNTED = ("availability_zone", "region")
+_GAPS = ("partial", "failed")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Origin:
     """Set only when nothing could be fetched."""
     detail: str | None = None
     """With `status`, why. Without, why this source stands in for a better one."""
+    failure: Failure | None = None
+    """The kind of failure that `detail` tells of."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Observation:
     @property
     def complete(self) -> bool:
         """Whether pulling the same source again could add nothing."""
-        return bool(self.seen_zones) and not set(self.statuses.values()) & {"partial", "failed"}
+        return bool(self.seen_zones) and set(self.statuses.values()).isdisjoint(_GAPS)
 
     @property
     def failure(self) -> str:
@@ -89,6 +92,24 @@ class Observation:
         causes = Counter(sorted(region.detail for region in self.catalogue.regions.values() if region.detail))
         commonest = causes.most_common(1)[0][0] if causes else "The source lists no offering."
         return (self.origin.status and self.origin.detail) or self.catalogue.failure or commonest
+
+    @property
+    def failure_kind(self) -> Failure | None:
+        """That of `failure`. None if no source failed: there was none, or no key."""
+        if self.origin.status:
+            return self.origin.failure or ("other" if self.origin.status == "failed" else None)
+        if self.catalogue.failure:
+            return self.catalogue.failure_kinds.get("", "unreadable")
+        kinds = Counter(sorted(filter(None, map(self.failure_kind_in, self.regions))))
+        return kinds.most_common(1)[0][0] if kinds else "empty"
+
+    def failure_kind_in(self, region: str) -> Failure | None:
+        """For a region that was filled from the archive, that of the API there."""
+        if region in self.catalogue.failure_kinds:
+            return self.catalogue.failure_kinds[region]
+        if self.regions[region].status in _GAPS:
+            return "unreadable"
+        return "empty" if self.statuses[region] in _GAPS else None
 
 
 def observe(provider: str, origin: Origin, catalogue: Catalogue) -> Observation:

@@ -85,8 +85,8 @@ def test_a_data_engineers_tour(ui, tmp_path):
     for name in UNKNOWN:
         expect(page.locator("tr", has_text="chips_identified").last.locator("..")).to_contain_text(name)
     expect(page.get_by_text("Unsynced")).to_have_count(0)
-    page.goto(f"{ui.url}/assets/raw_oracle?view=checks")
-    ui.sees("Not pulled for this day.")
+    page.goto(f"{ui.url}/assets/raw_gcp?view=checks")
+    ui.sees("Check the network")
     ui.sees(LATER, "check")
 
     # A command's run can be run again.

@@ -8,11 +8,12 @@ from compute_assets import clock
 from compute_assets.definitions import defs
 from compute_assets.errors import InputError
 from compute_assets.pipeline.demands import Demands
+from compute_assets.pipeline.next_steps import next_step
 from compute_assets.settings import Settings
 from compute_assets.store import pulls
 from compute_assets_tests.support.marts import query, tiers
 from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree
-from compute_assets_tests.support.synthetic import Writer, catalogue
+from compute_assets_tests.support.synthetic import Writer, catalogue, publish
 
 TODAY = clock.today()
 EARLIER = TODAY - timedelta(days=3)
@@ -27,11 +28,11 @@ def archive(tmp_path, monkeypatch):
     return made
 
 
-def unmet(store_path, asked, source=None, require=()):
+def unmet(store_path, asked, source=None, require=(), named=()):
     writer = Writer(store_path)
     demands = Demands.of(source, require, writer.settings, writer.store)
     writer.pull(TODAY, asked, sources=demands.sources)
-    return "\n".join(demands.unmet(writer.parsed, TODAY, asked))
+    return "\n".join(demands.unmet(writer.parsed, TODAY, asked, named))
 
 
 @pytest.mark.slow
@@ -59,6 +60,35 @@ def test_one_provider_that_was_read_is_enough_unless_another_is_required(archive
     assert unmet(store_path, ["aws", "gcp"]) == ""
     assert unmet(store_path, ["aws", "gcp"], require=["AWS", "Google"]).startswith("gcp is required")
     assert "Pulls failed" in unmet(store_path, ["gcp"])
+
+
+def test_a_failed_pull_fails_the_run_if_its_provider_was_named_or_the_day_before_had_it(archive, store_path):
+    """Google's archive cannot be reached, and Alibaba has no keys."""
+    asked = ["aws", "gcp", "alibaba"]
+    [line] = unmet(store_path, asked, named=asked).splitlines()
+    assert line.startswith("gcp was asked for, and its pull failed. ") and line.endswith(next_step("unreachable"))
+    publish(store_path, EARLIER, gcp=IMPORTED, alibaba=IMPORTED)
+    assert unmet(store_path, asked).startswith(f"gcp was observed on {EARLIER}, and its pull failed.")
+    publish(store_path, EARLIER + timedelta(1), aws=IMPORTED)
+    assert unmet(store_path, asked) == ""
+
+
+def test_a_stand_in_is_no_failure_and_coverage_gives_the_kind(ec2, archive, store_path):
+    ec2.sign_in()
+    ec2.inject("bad_key")
+    assert unmet(store_path, ["aws", "gcp"], named=["aws"]) == ""
+    Writer(store_path).publish(TODAY)
+    assert query(
+        "SELECT provider, status, failure FROM coverage WHERE region IS NULL AND failure NOTNULL ORDER BY 1"
+    ) == [
+        ("aws", "observed", "credentials_refused"),
+        ("gcp", "failed", "unreachable"),
+    ]
+
+
+def test_a_cloud_outside_the_method_that_nobody_named_fails_no_run(store_path, monkeypatch):
+    monkeypatch.setenv("COMPUTE_ASSETS_ATTEMPTS", "1")
+    assert unmet(store_path, ["coreweave"]) == "" and Writer(store_path).inputs(TODAY).pulls["coreweave"].has_failed
 
 
 @pytest.mark.slow
@@ -117,9 +147,9 @@ def test_a_backfill_publishes_what_there_is_and_states_each_warning_once(archive
     archive.commit(str(EARLIER + timedelta(1)), moto_tree({"eu-west-1": {"archived": ["T4", "GB200", "GB300"]}}))
     command = ("backfill", "--from", EARLIER, "--to", EARLIER + timedelta(1), "--provider", "aws,gcp")
     result = cli(*command)
-    assert result.code == 0 and result.err.count("cannot be reached") == 1, result.err
+    assert result.code == 1 and result.err.count("cannot be reached") == 1, result.err
     [warning] = [line for line in result.err.splitlines() if "method's table" in line]
-    assert warning.endswith("NVIDIA GB200, NVIDIA GB300.")
+    assert ": NVIDIA GB200, NVIDIA GB300. " in warning
     # These days need no run for AWS, but they do lack what is required.
     result = cli(*command[:-1], "aws", "--require", "gcp")
     assert result.code == 1 and result.err.count("gcp is required") == 1, result.err

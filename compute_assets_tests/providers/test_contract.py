@@ -81,7 +81,10 @@ def test_a_slow_reply_or_a_refusal_fails_its_region_alone_and_is_named(server, k
     server.inject(kind, region=region, call=server.offerings_call)
     fetched = fetch(server, ATTEMPTS=1, REQUEST_TIMEOUT=0.7 if kind == "drip" else 30)
 
-    assert_failed_alone(api.parse(server.provider, fetched.files), server, {region: CAUSES[kind]})
+    catalogue = api.parse(server.provider, fetched.files)
+    assert_failed_alone(catalogue, server, {region: CAUSES[kind]})
+    named = catalogue.failure_kinds["" if catalogue.failure else server.regions["first"]]
+    assert named == {"drip": "timed_out", "bad_key": "credentials_refused"}[kind]
     assert_no_secret(server, stored_text(fetched) + caplog.text)
 
 
