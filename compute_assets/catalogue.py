@@ -1,9 +1,9 @@
 """What one pull says, in the provider's own words. Every parser fills a `Catalogue`, and none reads a seed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from compute_assets.vocabulary import Availability, Exclusion, Failure, OfferingKind, Provisioning, Status, ZoneKind
 
@@ -78,6 +78,15 @@ class Price(NamedTuple):
     part_number: str | None = None
     hours: float = 1
     """How many hours the amount pays for."""
+
+
+def prices_in(rows: Iterable[Any], read: Callable[[Any], Iterable[Price | None]]) -> Iterator[Price | None]:
+    """The prices in a list's rows. None stands for a row that cannot be read, which costs no other row its price."""
+    for row in rows:
+        try:
+            yield from list(read(row))
+        except (AttributeError, LookupError, TypeError, ValueError):
+            yield None
 
 
 @dataclass

@@ -57,13 +57,14 @@ Provisioning = Literal["on_demand", "spot", "reserved_1y", "reserved_3y"]
 PROVISIONINGS: tuple[Provisioning, ...] = get_args(Provisioning)
 HOURS_A_YEAR = 8760
 CURRENCY_CODE = r"^[A-Z]{3}$"
-# This list's prices stand only where no other source has one.
-LAST_RESORT = "skypilot_prices"
+# These lists' prices stand only where no other source has one.
+LAST_RESORTS = ("skypilot_prices", "azure_archive_prices")
 # Why a price is only indicative.
 NOT_ON_DEMAND, HOST_EXTRA = "not_on_demand", "host_extra"
 # Why a price is left out. The checks are in transforms/prices.sql.
 DOUBTS = {
     "unsound_list": "SkyPilot's on-demand rates for these chips of Google's are far too low in some regions",
+    "may_be_windows": "the VM SKU Locator has the Windows rate of these sizes as the Linux one in some regions",
     "below_spot": "the on-demand rate is below the spot price, which Google's never is",
     "no_discount": "the reserved rate is no lower than the on-demand rate",
 }

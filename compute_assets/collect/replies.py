@@ -6,7 +6,7 @@ is a line `{"region", "call", "failure"}`, with its `"cause"` if that is known. 
 provider. An empty call means that the region's work, or the whole pull, stopped.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from io import BytesIO
@@ -50,11 +50,12 @@ def write_replies(exchanges: Mapping[tuple[str, str], Exchange], redactor: Redac
     return file.getvalue()
 
 
-def split_by_region(content: bytes) -> dict[str, bytes]:
-    """One raw file for each region that a raw file has."""
+def split_by_region(content: bytes, cut: Callable[[str, bytes], bytes]) -> dict[str, bytes]:
+    """One raw file for each region that a raw file has. From a call's name and a reply, `cut` gives what to keep."""
     regions: dict[str, dict[tuple[str, str], Exchange]] = {}
-    for key, exchange in Replies(content)._exchanges.items():
-        regions.setdefault(key[0], {})[key] = exchange
+    for (region, call), exchange in Replies(content)._exchanges.items():
+        kept = replace(exchange, pages=[cut(call, bytes(page)) for page in exchange.pages])
+        regions.setdefault(region, {})[region, call] = kept
     return {region: write_replies(exchanges, None) for region, exchanges in regions.items()}
 
 

@@ -44,6 +44,19 @@ class Wanted(NamedTuple):
     def is_final(self) -> bool:
         return self.stored is not None and self.part.is_final(self.stored)
 
+    @property
+    def better(self) -> str | None:
+        """The name of the pull that this one stands in for."""
+        return self.part.stands_in_for and f"{self.part.stands_in_for}/{self.request.provider}"
+
+
+class _Read(NamedTuple):
+    rows: pl.DataFrame
+    problem: str | None
+    """Why any rows are missing."""
+    is_complete: bool
+    """Whether every file could be read. Asking again would not mend a single row."""
+
 
 def wanted(
     store: Backend,
@@ -61,21 +74,19 @@ def wanted(
         for pull in _catalogues(part, current)
         if pull.provider in providers and part.source in sources
     )
-    on = [each for each in found if each.part.is_on(each.request)]
-    had = {f"{part.name}/{request.provider}" for part, request, _ in on}
-    had |= {name for name, pull in current.items() if pull.files}
-    return [each for each in on if f"{each.part.stands_in_for}/{each.request.provider}" not in had]
+    had = {name for name, pull in current.items() if pull.files}
+    return [each for each in found if each.part.is_on(each.request) and each.better not in had]
 
 
 def pull_parts(store: Backend, due: Iterable[Wanted], *, refresh: bool = False) -> dict[str, list[str]]:
-    """Pull side by side. Returns, by part, why a new pull failed where an earlier one stands."""
+    """Returns, by part, why a new pull failed where an earlier one stands. A stand-in waits for the better part."""
     due = [each for each in due if refresh or not each.is_final or _is_damaged(store, each.stored)]
-    if not due:
-        return {}
-    with ThreadPool(len(due)) as pool:
-        attempts = pool.map(lambda each: _attempt(store, each.part, each.request), due, chunksize=1)
+    names = {f"{part.name}/{request.provider}" for part, request, _ in due}
+    attempts = _attempts(store, [each for each in due if each.better not in names])
+    lacking = {new.name for _, new in attempts if not new.files}
+    attempts += _attempts(store, [each for each in due if each.better in lacking])
     kept: dict[str, list[str]] = {}
-    for (part, _, old), new in zip(due, attempts, strict=True):
+    for (part, _, old), new in attempts:
         if old and pulls.best([old, new]) is old:
             why = f"The new pull failed, so the earlier one is kept. {_problem(store, part, new)}"
             kept.setdefault(part.name, []).append(f"{part.title} ({new.provider}): {why}")
@@ -94,7 +105,7 @@ def problems(store: Backend, part: Part, current: Current) -> list[str]:
     lines = []
     for pull in in_use(part, current):
         if problem := _problem(store, part, pull):
-            how = "is incomplete" if pull.files and _read(store, part, pull)[0].height else "is left out"
+            how = "is incomplete" if pull.files and _read(store, part, pull).rows.height else "is left out"
             lines.append(f"{part.title} ({pull.provider}) {how}. {problem}")
     return lines
 
@@ -105,8 +116,8 @@ def rows(store: Backend, part: Part, current: Current) -> pl.DataFrame:
     for pull in in_use(part, current):
         if pull.observed_at:
             origin = pull.model_dump(include=set(_ORIGIN)) | {"observed_at": pull.observed_at.replace(tzinfo=None)}
-            parsed, _ = _read(store, part, pull)
-            frames.append(parsed.join(pl.DataFrame([origin], schema=_ORIGIN), how="cross"))
+            shared = pl.DataFrame([origin], schema=_ORIGIN).drop(part.columns, strict=False)
+            frames.append(_read(store, part, pull).rows.join(shared, how="cross"))
     return pl.concat(frames)
 
 
@@ -119,6 +130,14 @@ def _stored(part: Part, provider: str, current: Current) -> Pull | None:
     return current.get(f"{part.name}/{provider}")
 
 
+def _attempts(store: Backend, due: list[Wanted]) -> list[tuple[Wanted, Pull]]:
+    """Side by side."""
+    if not due:
+        return []
+    with ThreadPool(len(due)) as pool:
+        return pool.map(lambda each: (each, _attempt(store, each.part, each.request)), due, chunksize=1)
+
+
 def _attempt(store: Backend, part: Part, request: Request) -> Pull:
     """Store what can be fetched, and return its record, which is not saved yet."""
     log.debug(f"{request.provider}: pulling {part.name}")
@@ -126,8 +145,8 @@ def _attempt(store: Backend, part: Part, request: Request) -> Pull:
     pull, files = raw.attempt(store, pull, lambda: part.fetch(request))
     if pull.status:
         return pull
-    parsed, problem = _parse(part, request.provider, tuple(sorted(files.items())))
-    return pull.model_copy(update={"complete": problem is None, "regions_observed": parsed["region"].n_unique()})
+    parsed, _, complete = _parse(part, request.provider, tuple(sorted(files.items())))
+    return pull.model_copy(update={"complete": complete, "regions_observed": parsed["region"].n_unique()})
 
 
 def _outcome(part: Part, pull: Pull) -> tuple[object, ...]:
@@ -145,20 +164,26 @@ def _is_damaged(store: Backend, pull: Pull | None) -> bool:
 
 
 def _problem(store: Backend, part: Part, pull: Pull) -> str | None:
-    return _read(store, part, pull)[1] if pull.files else pull.detail
+    return _read(store, part, pull).problem if pull.files else pull.detail
 
 
-def _read(store: Backend, part: Part, pull: Pull) -> tuple[pl.DataFrame, str | None]:
+def _read(store: Backend, part: Part, pull: Pull) -> _Read:
     return _parse(part, pull.provider, tuple(sorted(pulls.read_files(store, pull).items())))
 
 
 @lru_cache(maxsize=8)
-def _parse(part: Part, provider: str, files: tuple[tuple[str, RawFile], ...]) -> tuple[pl.DataFrame, str | None]:
-    """The rows, and why any are missing. Many days of a backfill share the same files, which are parsed once."""
+def _parse(part: Part, provider: str, files: tuple[tuple[str, RawFile], ...]) -> _Read:
+    """Many days of a backfill share the same files, which are parsed once."""
 
-    def read() -> tuple[pl.DataFrame, str | None]:
-        parsed, failures = part.parse(provider, dict(files))
-        problem = f"{plural(len(failures), 'request')} failed, such as {sentence(failures[0])}" if failures else None
-        return parsed.select(pl.col(name).cast(dtype) for name, dtype in part.columns.items()), problem
+    def read() -> _Read:
+        parsed, failures, left_out = part.parse(provider, dict(files))
+        problems = []
+        if failures:
+            failed = plural(len(failures), "file" if part.source == "archive" else "request")
+            problems.append(f"{failed} failed, such as {sentence(failures[0])}")
+        if left_out:
+            problems.append(f"{plural(left_out, 'row')} without a name, a price or a currency could not be read.")
+        typed = parsed.select(pl.col(name).cast(dtype) for name, dtype in part.columns.items())
+        return _Read(typed, " ".join(problems) or None, not failures)
 
-    return raw.parse(read, lambda why: (pl.DataFrame(schema=part.columns), why))
+    return raw.parse(read, lambda why: _Read(pl.DataFrame(schema=part.columns), why, False))

@@ -4,7 +4,7 @@ import polars as pl
 
 from compute_assets.pipeline.checks import Finding, orphans
 from compute_assets.transforms.prices import PRICED
-from compute_assets.vocabulary import CHIP_KEY, LAST_RESORT
+from compute_assets.vocabulary import CHIP_KEY
 
 LARGE_MOVE = 0.3
 # Sources differ by about 1% in whether they count local disks.
@@ -13,8 +13,12 @@ DISAGREEMENT = 0.1
 _ON_DEMAND, _SOUND = pl.col("provisioning") == "on_demand", pl.col("doubt").is_null()
 
 
-def price_references(instance_prices: pl.DataFrame, zones: pl.DataFrame) -> list[Finding]:
-    return orphans(instance_prices, zones, ["provider", "region", "country"], "Priced regions that are not in zones")
+def price_references(
+    instance_prices: pl.DataFrame, zones: pl.DataFrame, region_accelerators: pl.DataFrame
+) -> list[Finding]:
+    on = ["provider", "region", "country"]
+    known = pl.concat([zones.select(on), region_accelerators.select(on)])
+    return orphans(instance_prices, known, on, "Priced regions that are in neither zones nor region_accelerators")
 
 
 def country_price_references(country_prices: pl.DataFrame, instance_prices: pl.DataFrame) -> list[Finding]:
@@ -36,10 +40,10 @@ def prices_steady(instance_prices: pl.DataFrame, earlier_prices: pl.DataFrame) -
 
 
 def price_sources_agree(instance_prices: pl.DataFrame, skypilot_prices: pl.DataFrame) -> list[Finding]:
-    """SkyPilot's list is the only one that overlaps with others."""
+    """SkyPilot's list is the only one that is pulled beside a better one that was read."""
     on = ["provider", "region", "instance_type", "provisioning", "currency"]
     others = skypilot_prices.filter(_ON_DEMAND).select(*on, other="price").unique()
-    both = instance_prices.filter(pl.col("part") != LAST_RESORT).join(others, on=on)
+    both = instance_prices.filter(pl.col("part") != "skypilot_prices").join(others, on=on)
     return _apart(
         both.rename({"price_per_hour": "price"}),
         DISAGREEMENT,

@@ -52,5 +52,7 @@ class Provider(Service):
 
 @dataclass(frozen=True, kw_only=True)
 class PriceList(Service):
-    parse: Callable[[Replies, str, date], Iterable[Price]]
+    parse: Callable[[Replies, str, date], Iterable[Price | None]]
     """The prices on a day, from one region's replies. An empty region stands for the replies that are of none."""
+    cut: Callable[[str, bytes], bytes] = lambda call, reply: reply
+    """What is stored of a call's reply. It is for a list that cannot be asked for accelerators alone."""

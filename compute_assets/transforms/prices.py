@@ -16,7 +16,7 @@ from compute_assets.vocabulary import (
     AVAILABILITIES,
     CHIP_KEY,
     HOST_EXTRA,
-    LAST_RESORT,
+    LAST_RESORTS,
     NOT_ON_DEMAND,
     OFFERING,
     UNIDENTIFIED,
@@ -34,8 +34,10 @@ def instance_prices(
     observations: Sequence[Observation],
     zones: pl.DataFrame,
     zone_instances: pl.DataFrame,
+    region_accelerators: pl.DataFrame,
     aws_prices: pl.DataFrame,
     azure_prices: pl.DataFrame,
+    azure_archive_prices: pl.DataFrame,
     oracle_prices: pl.DataFrame,
     google_prices: pl.DataFrame,
     skypilot_prices: pl.DataFrame,
@@ -45,19 +47,25 @@ def instance_prices(
     specifications: pl.DataFrame,
     tiers: pl.DataFrame,
 ) -> pl.DataFrame:
-    lists = [aws_prices, azure_prices, oracle_prices, google_prices, skypilot_prices, *catalogue_quotes(observations)]
-    quotes = pl.concat(lists, how="diagonal_relaxed")
-    offered = with_series(_offered(zones, zone_instances if quotes.height else zone_instances.clear()), machine_series)
+    lists = [aws_prices, azure_prices, azure_archive_prices, oracle_prices, google_prices, skypilot_prices]
+    quotes = pl.concat([*lists, *catalogue_quotes(observations)], how="diagonal_relaxed")
     named = quotes.filter(pl.col("accelerator_raw").is_not_null())
-    classifier = Classifier(accelerator_names, instance_families, specifications, tiers) if named.height else None
+    typed = quotes.filter(pl.col("accelerator_raw").is_null(), pl.col("instance_type") != "")
+    listed = region_accelerators.drop_nulls("part")
+    beside_a_list = typed.join(listed, on=["provider", "region"], how="semi")
+    names_chips = named.height or beside_a_list.height
+    classifier = Classifier(accelerator_names, instance_families, specifications, tiers) if names_chips else None
+    in_catalogues = _offered(zones, zone_instances if quotes.height else zone_instances.clear())
+    by_region = _offered_by_region(listed, _identified(beside_a_list, classifier))
+    offered = with_series(pl.concat([in_catalogues, by_region]), machine_series)
     rows = pl.concat(
         [
-            _by_type(offered, quotes.filter(pl.col("accelerator_raw").is_null(), pl.col("instance_type") != "")),
+            _by_type(offered, typed),
             _by_chip(offered, _identified(named, classifier)),
             _by_part_number(offered, quotes),
         ]
     )
-    stands_in, price = pl.col("part").eq_missing(LAST_RESORT), pl.col("price")
+    stands_in, price = pl.col("part").is_in(LAST_RESORTS).fill_null(False), pl.col("price")
     caveat = (
         pl.when(~pl.col("host_included"))
         .then(pl.lit(HOST_EXTRA))
@@ -131,6 +139,15 @@ def _offered(zones: pl.DataFrame, zone_instances: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _offered_by_region(listed: pl.DataFrame, quotes: pl.DataFrame) -> pl.DataFrame:
+    """Where only a list of chips by region has a chip, no catalogue names its machine types. The price list does."""
+    types = quotes.select(OFFERING).unique().join(listed, on=["provider", "region", "accelerator_model"])
+    listed_variant = pl.col("accelerator_variant_right")
+    return types.filter((listed_variant == "") | (listed_variant == pl.col("accelerator_variant"))).select(
+        *OFFERING, pl.lit(None, pl.String).alias("zone_id"), "country", "availability"
+    )
+
+
 def _stated(quotes: pl.DataFrame, *on: str | pl.Expr) -> pl.DataFrame:
     return quotes.select("provider", *on, *_STATED, priced_zone="zone_id")
 
@@ -159,7 +176,7 @@ def _by_part_number(offered: pl.DataFrame, quotes: pl.DataFrame) -> pl.DataFrame
 
 
 def _identified(quotes: pl.DataFrame, classifier: Classifier | None) -> pl.DataFrame:
-    """Quotes that name a chip, with that chip and its count as the offerings have them."""
+    """The quotes whose type or chip is known, with that chip and its count as the offerings have them."""
     rows = []
     for named in quotes.select(_NAMED_CHIP).unique().rows():
         provider, instance_type, raw, count, memory = named

@@ -11,6 +11,8 @@ SELECT * REPLACE (coalesce(doubt, CASE
     WHEN provider = 'gcp' AND part = 'skypilot_prices' AND provisioning = 'on_demand' AND observed_on > DATE '2024-11-03'
         AND accelerator_model IN ('NVIDIA A100', 'NVIDIA H100', 'NVIDIA H200', 'NVIDIA B200')
         THEN 'unsound_list'
+    -- Their Windows product ends in `Win`, which that archive takes for Linux.
+    WHEN part = 'azure_archive_prices' AND starts_with(instance_type, 'Standard_NCC') THEN 'may_be_windows'
     -- AWS's spot price can pass its on-demand rate. Google's cannot.
     WHEN provider = 'gcp' AND provisioning = 'on_demand'
         AND price_per_hour < max(price_per_hour) FILTER (provisioning = 'spot') OVER offering

@@ -1,12 +1,16 @@
 """Quotes: prices as their sources state them, before they are tied to offerings."""
 
-import math
+import re
 from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from compute_assets.catalogue import Price
 from compute_assets.transforms.observation import Observation
+from compute_assets.vocabulary import CURRENCY_CODE
+
+# Far more than the largest TPU pod costs for an hour, in any currency. A higher price is a slip.
+HIGHEST_PRICE = 1e10
 
 QUOTE_COLUMNS: dict[str, type[pl.DataType]] = {
     "price": pl.Float64,
@@ -19,8 +23,15 @@ QUOTE_COLUMNS: dict[str, type[pl.DataType]] = {
 
 def quotes_of(prices: Iterable[Price]) -> pl.DataFrame:
     """By the hour. What is blank, zero or no number is unknown, and gets no row."""
-    rows = [(hourly, *price[1:-1], True) for price in prices if (hourly := _hourly(price))]
+    rows = [(hourly, *price[1:-1], True) for price in prices if is_whole(price) and (hourly := _hourly(price))]
     return pl.DataFrame(rows, schema=QUOTE_COLUMNS, orient="row")
+
+
+def is_whole(price: Price) -> bool:
+    """Whether it says what it is for, and in which currency."""
+    names = (price.instance_type, price.accelerator_raw, price.part_number)
+    is_text = all(isinstance(name, str | None) for name in (*names, price.region, price.zone_id))
+    return is_text and any(names) and bool(re.fullmatch(CURRENCY_CODE, str(price.currency)))
 
 
 def catalogue_quotes(observations: Sequence[Observation]) -> list[pl.DataFrame]:
@@ -42,4 +53,4 @@ def _hourly(price: Price) -> float | None:
         amount = float(str(price.amount))
     except ValueError:
         return None
-    return amount / price.hours if 0 < amount < math.inf else None
+    return amount / price.hours if 0 < amount / price.hours < HIGHEST_PRICE else None

@@ -76,7 +76,9 @@ def test_a_price_of_one_chip_does_not_hide_that_another_has_none(cli, store_path
     assert "Offered at an unknown price by azure." in cli("prices", "t4", "l4").out
 
 
-@pytest.mark.parametrize(("provider", "region", "helps"), [("azure", "norwayeast", False), ("aws", "eu-west-1", True)])
+@pytest.mark.parametrize(
+    ("provider", "region", "helps"), [("oracle", "us-ashburn-1", False), ("aws", "eu-west-1", True)]
+)
 def test_backfill_is_suggested_only_where_an_archive_has_prices(cli, store_path, monkeypatch, provider, region, helps):
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
     publish(store_path, "2026-01-01", **{provider: catalogue({region: {"a": ["L4"]}})})

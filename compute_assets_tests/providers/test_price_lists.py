@@ -49,7 +49,7 @@ def read(server, **changes):
         fetched = part.fetch(Request(server.provider, clock.today(), settings_for(server, **changes), Path()))
     except Unavailable as error:
         return quotes_of([]), str(error)
-    rows, failures = part.parse(server.provider, fetched.files)
+    rows, failures, _ = part.parse(server.provider, fetched.files)
     return rows.sort(pl.all()), " ".join(failures)
 
 
@@ -148,7 +148,9 @@ def test_a_failed_pull_warns_moves_no_tier_and_is_tried_again(store_path, child_
 
     assert server.log == []
     assert today.tables["instance_prices"].select("zone_id", "instance_type").unique().rows() == [(None, "p5.48xlarge")]
-    assert all(today.tables[name].equals(before[name]) for name in before if "prices" not in name)
+    assert all(
+        today.tables[name].equals(before[name]) for name in before if "prices" not in name and "premiums" not in name
+    )
 
 
 def test_todays_list_is_never_pulled_into_a_past_day(store_path):

@@ -19,7 +19,12 @@ from compute_assets.planning.money import money
 from compute_assets.text import date_span, percent, plural
 
 _MOST_IN_WORDS, _MOST_DRAWN = 10, 8
-_SOURCES = {"skypilot_prices": "SkyPilot", "google_prices": "Cyclenerd", "file": "import"}
+_SOURCES = {
+    "azure_archive_prices": "SKU Locator",
+    "skypilot_prices": "SkyPilot",
+    "google_prices": "Cyclenerd",
+    "file": "import",
+}
 
 
 def trend_answer(

@@ -1,11 +1,14 @@
 """AWS's prices, from the JSON files behind its pricing pages. AWS promises nothing about their layout."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
 from urllib.parse import quote
 
-from compute_assets.catalogue import Price
+import orjson
+
+from compute_assets.catalogue import Price, prices_in
 from compute_assets.collect import plain_http
 from compute_assets.collect.collector import Collector
 from compute_assets.collect.replies import Record, Replies
@@ -16,6 +19,8 @@ _ON_DEMAND_FOLDER = "pricing/2.0/meteredUnitMaps/ec2/USD/current/ec2-ondemand-wi
 _LOCATIONS, _ON_DEMAND, _SPOT = "locations", "on demand", "spot"
 # These are listed as regions, but have no such file or are not counted.
 _LEFT_OUT = ("us-gov-", "cn-", "eusc-")
+# The families that are known to have none, so that a new one is kept.
+_NO_ACCELERATOR = re.compile(r"(?:[acdhimrtxz]|hpc|i[ms]|mac)\d|mac-|u\d*i?n?h?-")
 
 
 def _regions(locations: Record) -> dict[str, str]:
@@ -42,19 +47,47 @@ def _collect(collector: Collector) -> None:
         spot.exception()  # Waits for it. A failure is on record.
 
 
-def _parse(replies: Replies, region: str, day: date) -> Iterator[Price]:
-    if region:
-        reply = replies.one(_ON_DEMAND, region)
-        [rows] = reply["regions"].values()
-        currency = reply["manifest"]["currencyCode"]
-        for row in rows.values():
-            yield Price(row["price"], currency, region=region, instance_type=row["Instance Type"])
-        return
-    for place in replies.items(_SPOT, "config.regions"):
-        for size in (size for family in place["instanceTypes"] for size in family["sizes"]):
-            for column in size["valueColumns"]:
-                if column["name"] == "linux":
-                    yield Price(column["prices"]["USD"], "USD", "spot", place["region"], instance_type=size["size"])
+def _cut(call: str, reply: bytes) -> bytes:
+    """Without the types that have no accelerator, and without the date of publication, which is new every few days.
+
+    A region's file is then stored again only when an accelerator's row changes. One of another layout is kept whole.
+    """
+    try:
+        document = orjson.loads(reply)
+        if call == _ON_DEMAND:
+            document["manifest"] = {"currencyCode": document["manifest"]["currencyCode"]}
+            for place, rows in document["regions"].items():
+                document["regions"][place] = {key: row for key, row in rows.items() if _is_kept(row, "Instance Type")}
+        elif call == _SPOT:
+            for family in (family for place in document["config"]["regions"] for family in place["instanceTypes"]):
+                family["sizes"] = [size for size in family["sizes"] if _is_kept(size, "size")]
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return reply
+    return orjson.dumps(document, option=orjson.OPT_SORT_KEYS)
+
+
+def _is_kept(row: Record, name: str) -> bool:
+    return not _NO_ACCELERATOR.match(str(row.get(name)))
+
+
+def _parse(replies: Replies, region: str, day: date) -> Iterator[Price | None]:
+    if not region:
+        return prices_in(replies.items(_SPOT, "config.regions"), _spot_prices)
+    reply = replies.one(_ON_DEMAND, region)
+    [rows] = reply["regions"].values()
+    currency = reply["manifest"]["currencyCode"]
+    return prices_in(
+        rows.values(), lambda row: [Price(row["price"], currency, region=region, instance_type=row["Instance Type"])]
+    )
+
+
+def _spot_prices(place: Record) -> Iterator[Price | None]:
+    def of_size(size: Record) -> Iterator[Price]:
+        for column in size["valueColumns"]:
+            if column["name"] == "linux":
+                yield Price(column["prices"]["USD"], "USD", "spot", place["region"], instance_type=size["size"])
+
+    return prices_in((size for family in place["instanceTypes"] for size in family["sizes"]), of_size)
 
 
 PROVIDER = PriceList(
@@ -62,6 +95,7 @@ PROVIDER = PriceList(
     api="EC2 pricing pages",
     collect=_collect,
     parse=_parse,
+    cut=_cut,
     sdk=plain_http.SDK,
     workers=16,
     requests_per_second=50,

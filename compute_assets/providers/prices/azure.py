@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from urllib.parse import quote
 
-from compute_assets.catalogue import Price
+from compute_assets.catalogue import Price, prices_in
 from compute_assets.collect import plain_http
 from compute_assets.collect.collector import Collector
 from compute_assets.collect.faults import NotObserved
@@ -52,16 +52,26 @@ def _collect(collector: Collector) -> None:
     collector.each((row["region"] for row in seeded if row["kind"] in COUNTED_REGION_KINDS), try_region)
 
 
-def _parse(replies: Replies, region: str, day: date) -> Iterator[Price]:
+def _parse(replies: Replies, region: str, day: date) -> Iterator[Price | None]:
     """Of several rows for one thing, the one that came into force last stands."""
-    rows = [row for row in replies.items(_CALL, "Items", region) if _is_linux_machine(row)] if region else []
-    prices = {}
-    for row in sorted(rows, key=lambda row: row.get("effectiveStartDate") or ""):
-        if _in_force(row, day) and (sale := _sale(row)):
+
+    def of_row(row: Record) -> Iterator[Price]:
+        if _is_linux_machine(row) and _in_force(row, day) and (sale := _sale(row)):
             (provisioning, hours), place, size = sale, row["armRegionName"], row["armSkuName"]
-            price = Price(row["retailPrice"] / hours, row["currencyCode"], provisioning, place, instance_type=size)
-            prices[place, size, provisioning] = price
-    yield from prices.values()
+            yield Price(row["retailPrice"], row["currencyCode"], provisioning, place, instance_type=size, hours=hours)
+
+    rows = sorted(replies.items(_CALL, "Items", region), key=_start) if region else []
+    newest = {}
+    for price in prices_in(rows, of_row):
+        if price:
+            newest[price.region, price.instance_type, price.provisioning] = price
+        else:
+            yield None
+    yield from newest.values()
+
+
+def _start(row: object) -> str:
+    return str(row.get("effectiveStartDate") or "") if isinstance(row, dict) else ""
 
 
 def _is_linux_machine(row: Record) -> bool:
@@ -73,7 +83,7 @@ def _is_linux_machine(row: Record) -> bool:
 
 
 def _in_force(row: Record, day: date) -> bool:
-    return bool((row.get("effectiveStartDate") or "")[:10] <= str(day) <= (row.get("effectiveEndDate") or "9999")[:10])
+    return bool(_start(row)[:10] <= str(day) <= (row.get("effectiveEndDate") or "9999")[:10])
 
 
 def _sale(row: Record) -> tuple[Provisioning, int] | None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import date
 
-from compute_assets.catalogue import Price
+from compute_assets.catalogue import Price, prices_in
 from compute_assets.collect import plain_http
 from compute_assets.collect.collector import Collector
-from compute_assets.collect.replies import Replies
+from compute_assets.collect.replies import Record, Replies
 from compute_assets.providers.provider import PriceList
 
 _HOST, _CALL = "https://apexapps.oracle.com", "products"
@@ -17,12 +17,15 @@ def _collect(collector: Collector) -> None:
     collector.call(_CALL, lambda: plain_http.get(collector, url), expect="items")
 
 
-def _parse(replies: Replies, region: str, day: date) -> Iterator[Price]:
-    for item in replies.items(_CALL, "items"):
-        for local in item["currencyCodeLocalizations"] if item.get("metricName") == "GPU Per Hour" else ():
-            for price in local["prices"]:
-                if price["model"] == "PAY_AS_YOU_GO":
-                    yield Price(price["value"], local["currencyCode"], part_number=item["partNumber"])
+def _parse(replies: Replies, region: str, day: date) -> Iterator[Price | None]:
+    return prices_in(replies.items(_CALL, "items"), _prices)
+
+
+def _prices(item: Record) -> Iterator[Price]:
+    for local in item["currencyCodeLocalizations"] if item.get("metricName") == "GPU Per Hour" else ():
+        for price in local["prices"]:
+            if price["model"] == "PAY_AS_YOU_GO":
+                yield Price(price["value"], local["currencyCode"], part_number=item["partNumber"])
 
 
 PROVIDER = PriceList(name="oracle", api="Oracle Cloud price list", collect=_collect, parse=_parse, sdk=plain_http.SDK)

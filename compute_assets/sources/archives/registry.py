@@ -30,6 +30,22 @@ SKYPILOT = Archive(
     pattern=skypilot.PATTERN,
     parser=skypilot.parse,
 )
+AZURE_LOCATOR = Archive(
+    repository="DarrenJohns/djtools-azure-vm-sku-locator",
+    provider="azure",
+    credit="DarrenJohns's Azure VM SKU Locator",
+    licence="MIT",
+    gaps=(
+        "starts in May 2026 and lacks some regions",
+        "zone numbers and restrictions are one subscription's",
+        "chips are inferred from size names",
+    ),
+    folder="data",
+    pattern=azure_locator.PATTERN,
+    parser=azure_locator.parse,
+    offerings=azure_locator.OFFERINGS,
+    listed=azure_locator.listed_files,
+)
 # A repository may serve several providers. They share its clone, its credit and its licence.
 ARCHIVES = (
     Archive(
@@ -51,22 +67,7 @@ ARCHIVES = (
         folder="catalogs/v{version}/nebius",
         parser=skypilot.parse_by_region,
     ),
-    Archive(
-        repository="DarrenJohns/djtools-azure-vm-sku-locator",
-        provider="azure",
-        credit="DarrenJohns's Azure VM SKU Locator",
-        licence="MIT",
-        gaps=(
-            "starts in May 2026 and lacks some regions",
-            "zone numbers and restrictions are one subscription's",
-            "chips are inferred from size names",
-        ),
-        folder="data",
-        pattern=azure_locator.PATTERN,
-        parser=azure_locator.parse,
-        offerings=azure_locator.OFFERINGS,
-        listed=azure_locator.listed_files,
-    ),
+    AZURE_LOCATOR,
 )
 
 

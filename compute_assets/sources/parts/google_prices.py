@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from compute_assets.catalogue import Price, RawFile
+from compute_assets.catalogue import Price, RawFile, prices_in
 from compute_assets.sources.archives.files import Malformed
 from compute_assets.sources.fetched import Credit
 from compute_assets.sources.parts import git_file
-from compute_assets.sources.parts.part import Parsed, Part
-from compute_assets.transforms.quotes import QUOTE_COLUMNS, quotes_of
+from compute_assets.sources.parts.part import Parsed, Part, parsed_prices
+from compute_assets.transforms.quotes import QUOTE_COLUMNS
 from compute_assets.vocabulary import HOURS_A_YEAR, Provisioning
 
 FILE = git_file.GitFile("Cyclenerd/google-cloud-pricing-cost-calculator", "pricing.yml")
@@ -25,23 +25,31 @@ _INSTANCES = re.compile(r"^compute:\n(?: .*\n)*?  instance:\n((?:   .*\n)+)", re
 _ACCELERATOR_TYPE = re.compile(r"^    (?:[ag]\d|ct\d|tpu).*:\n(?:     .*\n)+", re.MULTILINE)
 
 
-def _prices(text: str) -> Iterator[Price]:
+def _prices(block: str) -> Iterator[Price | None]:
+    """Of one machine type."""
     import yaml
 
-    section = _INSTANCES.search(text)
-    types = "".join(_ACCELERATOR_TYPE.findall(section[1])) if section else ""
-    for name, machine in (yaml.load(types, Loader=yaml.CBaseLoader) or {}).items():
-        for region, cost in machine.get("cost", {}).items():
-            for field in cost.keys() & _FIELDS:
-                provisioning, hours = _FIELDS[field]
-                yield Price(cost[field], "USD", provisioning, region, instance_type=name, hours=hours)
+    try:
+        [(name, machine)] = yaml.load(block, Loader=yaml.CBaseLoader).items()
+    except yaml.YAMLError as error:
+        raise ValueError from error
+    yield from prices_in(machine.get("cost", {}).items(), lambda entry: _in_region(name, *entry))
+
+
+def _in_region(name: str, region: str, cost: Mapping[str, str]) -> Iterator[Price]:
+    for field in cost.keys() & _FIELDS:
+        provisioning, hours = _FIELDS[field]
+        # Where no commitment is sold, older files repeat the month's price on demand.
+        if hours == 1 or cost[field] != cost.get("month"):
+            yield Price(cost[field], "USD", provisioning, region, instance_type=name, hours=hours)
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
-    rows = quotes_of(_prices(files[FILE.path].content.decode("utf-8-sig", errors="replace")))
-    if rows.is_empty():
+    section = _INSTANCES.search(files[FILE.path].content.decode("utf-8-sig", errors="replace"))
+    parsed = parsed_prices(prices_in(_ACCELERATOR_TYPE.findall(section[1]) if section else (), _prices))
+    if parsed.rows.is_empty():
         raise Malformed("has no accelerator's price under compute.instance")
-    return Parsed(rows)
+    return parsed
 
 
 PART = Part(

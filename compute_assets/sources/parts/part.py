@@ -1,14 +1,16 @@
 """What a part says of itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
 
-from compute_assets.catalogue import RawFile
+from compute_assets.catalogue import Price, RawFile
+from compute_assets.sources.archives.files import Malformed
 from compute_assets.sources.fetched import Credit, Fetched, Request
 from compute_assets.store.pulls import Pull
+from compute_assets.transforms.quotes import is_whole, quotes_of
 from compute_assets.vocabulary import SourceName
 
 
@@ -16,6 +18,17 @@ class Parsed(NamedTuple):
     rows: pl.DataFrame
     failures: Sequence[str] = ()
     """Why some rows are missing, if some are."""
+    left_out: int = 0
+    """How many single rows could not be read."""
+
+
+def parsed_prices(prices: Iterable[Price | None]) -> Parsed:
+    """The quotes of one file. Raises Malformed if it has rows, and none of them can be read."""
+    stated = list(prices)
+    whole = [price for price in stated if price and is_whole(price)]
+    if stated and not whole:
+        raise Malformed("has no row with a name, a price and a currency")
+    return Parsed(quotes_of(whole), left_out=len(stated) - len(whole))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,7 +41,7 @@ class Part:
     adds_to: Callable[[Pull], bool] = lambda catalogue: True
     """Whether it adds anything to this pull of a provider's catalogue. If not, it is neither pulled nor read."""
     stands_in_for: str | None = None
-    """A better part. This one is not pulled for a provider for which that one is."""
+    """A better part. This one is pulled only for a provider for which that one is off, or gave nothing."""
     source: SourceName
     is_on: Callable[[Request], bool]
     """Whether the settings and the day allow a pull. It uses no network."""
@@ -37,7 +50,7 @@ class Part:
     is_final: Callable[[Pull], bool]
     """Whether asking again could add nothing to this pull, which may be a failed one."""
     columns: Mapping[str, type[pl.DataType]]
-    """They include `region`."""
+    """They include `region`, and `observed_at` if the files have dates of their own."""
     parse: Callable[[str, Mapping[str, RawFile]], Parsed]
     """From a provider's name and a pull's files to rows with `columns`. Raises Malformed."""
     credit: Callable[[str], Credit]

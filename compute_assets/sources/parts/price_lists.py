@@ -6,13 +6,14 @@ from importlib import import_module
 
 import polars as pl
 
-from compute_assets.catalogue import Price, RawFile
+from compute_assets.catalogue import RawFile
 from compute_assets.collect.faults import reason
 from compute_assets.collect.replies import Replies, split_by_region
 from compute_assets.providers.provider import PriceList
 from compute_assets.sources import api
+from compute_assets.sources.archives.files import Malformed
 from compute_assets.sources.fetched import Credit, Fetched, Request, Unavailable
-from compute_assets.sources.parts.part import Parsed, Part
+from compute_assets.sources.parts.part import Parsed, Part, parsed_prices
 from compute_assets.transforms.quotes import QUOTE_COLUMNS, quotes_of
 
 _WHOLE = "all regions"
@@ -23,29 +24,28 @@ def _part(provider: str, title: str, url: str) -> Part:
     price_list: PriceList = import_module(f"compute_assets.providers.{module}").PROVIDER
 
     @lru_cache(maxsize=128)
-    def read(name: str, file: RawFile) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    def read(name: str, file: RawFile) -> Parsed:
         """One region's replies. If any of them cannot be read, it has no prices."""
         replies, region = Replies(file.content), "" if name == _WHOLE else name
-        prices: list[Price] = []
-        failures = replies.failures()
+        failures = list(dict.fromkeys(replies.failures()))
         try:
-            prices = list(price_list.parse(replies, region, file.observed_at.date()))
+            return parsed_prices(price_list.parse(replies, region, file.observed_at.date()))._replace(failures=failures)
         except Exception as error:
-            failures = failures or [f"{name}: {reason(error)}"]
-        return quotes_of(prices), tuple(dict.fromkeys(failures))
+            why = f"its reply {error}" if isinstance(error, Malformed) else reason(error)
+            return Parsed(quotes_of([]), failures or [f"{name}: {why}"])
 
     def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
-        frames, failures = zip(*(read(name, file) for name, file in sorted(files.items())), strict=True)
-        return Parsed(pl.concat(frames), [failure for found in failures for failure in found])
+        frames, failures, left_out = zip(*(read(name, file) for name, file in sorted(files.items())), strict=True)
+        return Parsed(pl.concat(frames), [failure for found in failures for failure in found], sum(left_out))
 
     def fetch(request: Request) -> Fetched:
         """Each region gets a file, so that one whose prices have not changed is stored once."""
         source_ref, raw = api.call(module, request.settings)
         files = {
             region or _WHOLE: RawFile(content, raw.observed_at)
-            for region, content in split_by_region(raw.content).items()
+            for region, content in split_by_region(raw.content, price_list.cut).items()
         }
-        rows, failures = parse(provider, files)
+        rows, failures, _ = parse(provider, files)
         if rows.is_empty():
             raise Unavailable("failed", f"{failures[0]}." if failures else "It lists no price.")
         return Fetched(source_ref, raw.observed_at, files)

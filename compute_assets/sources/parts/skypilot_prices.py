@@ -12,13 +12,14 @@ from compute_assets.sources.archives.registry import SKYPILOT
 from compute_assets.sources.fetched import Credit, Fetched, Request
 from compute_assets.sources.parts import git_file
 from compute_assets.sources.parts.part import Parsed, Part
-from compute_assets.transforms.quotes import QUOTE_COLUMNS
+from compute_assets.transforms.quotes import HIGHEST_PRICE, QUOTE_COLUMNS
 
 # Google's machines and their chips have separate rows. These are the chips of each kind of machine.
 _CHIP_OF_HOST = {
     "a2-highgpu": "A100",
     "a2-megagpu": "A100",
     "a2-ultragpu": "A100-80GB",
+    "a3-edgegpu": "H100",
     "a3-highgpu": "H100",
     "a3-megagpu": "H100-MEGA",
     "a3-ultragpu": "H200",
@@ -38,7 +39,7 @@ def fetch(request: Request) -> Fetched:
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
-    rows = skypilot.priced_rows(files[skypilot.FILE])
+    rows = skypilot.priced_rows(files[skypilot.FILE]).filter(_PRICE < HIGHEST_PRICE)
     rows = _google(rows) if provider == "gcp" else _aws(rows)
     if rows.is_empty():
         raise Malformed("has no price")
