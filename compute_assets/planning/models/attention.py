@@ -59,6 +59,8 @@ def _latent(layer: Fields, kind: str) -> Block:
         matrices.append(Matrix("self_attn.q_b_proj", query_rank * queries))
     else:
         matrices.append(Matrix("self_attn.q_proj", hidden * queries))
+    if layer.get("mla_use_output_gate"):
+        matrices.append(Matrix("self_attn.g_proj", hidden * heads * value_size))
     if kind != INDEXED and not layer.get("index_topk"):
         return Block(matrices, [latent_cache(heads, rank, rope_size, key_size + rope_size + value_size, None)])
     caches = [latent_cache(heads, rank, rope_size, None, layer.number("index_topk"))]

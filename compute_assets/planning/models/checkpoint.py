@@ -59,13 +59,12 @@ def read_model(checkpoint: Checkpoint, *, as_stored: bool) -> Model:
     except UnsizableError as error:
         size = f"--params {checkpoint.params / 10**9:.4g}B" if checkpoint.params else "its size with --params"
         raise InputError(f"Cannot size {checkpoint.name}: {error}. Give {size} instead.") from None
-    model = replace(model, source=checkpoint.source, path=checkpoint.path, stored_precision=model.precision)
+    model = replace(model, source=checkpoint.source, path=checkpoint.path)
     stored = _stored_bytes(checkpoint.file_sizes)
     try:
-        sections = _quantization_sections(checkpoint, config)
-        model = model.with_cache(next(filter(None, map(cache_precision, sections)), model.kv_precision))
-        if sections:
-            model = _with_stored_size(quantized(model, sections[0], config.text("expert_dtype")), stored)
+        if (described := _quantization(checkpoint, config)).values:
+            model = model.with_cache(cache_precision(described) or model.kv_precision)
+            model = _with_stored_size(quantized(model, described, config.text("expert_dtype")), stored)
             return replace(model, stored_precision=model.precision)
         if stored and stored < model.weight_bytes * (1 - _TOLERANCE):
             raise UnsizableError(f"{_mismatch(model, stored)}, so they may be quantized")
@@ -79,17 +78,15 @@ def read_model(checkpoint: Checkpoint, *, as_stored: bool) -> Model:
     return model
 
 
-def _quantization_sections(checkpoint: Checkpoint, config: Fields) -> list[Fields]:
-    """Every place that describes the quantization, with the one to believe first."""
-    # The last two are where early releases of compressed-tensors, and MLX, put it.
-    sections = [config.part("quantization_config"), config.part("text_config").part("quantization_config")]
-    sections += [config.part("compression_config"), config.part("quantization")]
+def _quantization(checkpoint: Checkpoint, config: Fields) -> Fields:
+    """What all the places that may describe it say. NVIDIA's file comes last, and so overrides the others."""
+    # The first two are where MLX, and early releases of compressed-tensors, put it.
+    sections = [config.part("quantization"), config.part("compression_config")]
+    sections += [config.part("text_config").part("quantization_config"), config.part("quantization_config")]
     if checkpoint.quantization:
         beside = _parsed(checkpoint.quantization, QUANTIZATION, f"The {QUANTIZATION} of {checkpoint.name}")
-        # It is the tool's own record, and the config may still describe the checkpoint that this was made from.
-        is_first = beside.part("quantization").get("quant_algo") and not sections[0].get("quant_algo")
-        sections.insert(0 if is_first else len(sections), beside.part("quantization"))
-    return [section for section in sections if section.values]
+        sections.append(beside.part("quantization"))
+    return Fields({name: value for part in sections for name, value in part.values.items() if value is not None})
 
 
 def _with_stored_size(model: Model, stored: int | None) -> Model:

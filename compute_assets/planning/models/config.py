@@ -24,14 +24,15 @@ def read_shape(name: str, config: Fields) -> Model:
     experts = text.number(*EXPERT_COUNTS) if family.experts else text.number(*EXPERT_COUNTS, default=0)
     kinds = layer_kinds(text, family)
     mlps = mlp_kinds(text, len(kinds)) if experts else [MLP] * len(kinds)
+    stack = [(kind,) if family.one_block_each else (kind, mlp) for kind, mlp in zip(kinds, mlps, strict=False)]
     blocks = [
         (n, block)
-        for n, (kind, mlp) in enumerate(zip(kinds, mlps, strict=False))
-        for block in _blocks(
-            _layer(text, n, kind, len(kinds)), family, (kind,) if family.one_block_each else (kind, mlp)
-        )
+        for n, parts in enumerate(stack)
+        for block in _blocks(_layer(text, n, parts[0], len(stack)), family, parts)
     ]
     matrices = [_named(matrix, n, family) for n, block in blocks for matrix in block.matrices]
+    if not matrices:
+        raise UnsizableError("its layers are all empty")
     if not any(matrix.role is Role.EXPERTS for matrix in matrices):
         experts = 0
     half = "fp16" if "float16" in (text.text("dtype"), text.text("torch_dtype")) else "bf16"
@@ -50,6 +51,7 @@ def read_shape(name: str, config: Fields) -> Model:
         half_precision=half,
         precision=half,
         compute_precision=half,
+        stored_precision=half,
         needs_bf16=family.needs_bf16,
     )
 
@@ -124,10 +126,14 @@ def _blocks(layer: Fields, family: Family, kinds: tuple[str, ...]) -> Iterator[B
             yield RECURRENCES[family.recurrence](layer)
         elif not layer.get("no_attention"):
             yield attention(layer, kind)
+            if family.state_beside_attention and family.recurrence:
+                yield RECURRENCES[family.recurrence](layer)
 
 
 def _named(matrix: Matrix, n: int, family: Family) -> Matrix:
-    module = ".".join(family.modules.get(word, word) for word in matrix.name.split("."))
+    module = matrix.name
+    for usual, own in family.modules.items():
+        module = module.replace(usual, own)
     return matrix._replace(name=f"model.layers.{n}.{module}")
 
 

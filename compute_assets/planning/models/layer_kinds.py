@@ -51,6 +51,8 @@ def mlp_kinds(text: Fields, layers: int) -> list[str]:
     if isinstance(named, str | list):
         numbers = [str(number).strip() for number in (named.split(",") if isinstance(named, str) else named)]
         return [EXPERTS if str(n) in numbers else MLP for n in range(layers)]
+    if period := text.number("expert_layer_period", default=0):
+        return [EXPERTS if n % period == text.get("expert_layer_offset") else MLP for n in range(layers)]
     first, dense = text.number("first_k_dense_replace", default=0), text.items("mlp_only_layers")
     # One family counts its layers from 0, and the others from 1.
     every = text.number("moe_layer_freq", default=1)
@@ -76,7 +78,11 @@ def _by_rule(text: Fields, family: Family) -> list[str]:
     numbers = range(1, text.number("num_hidden_layers", most=MOST_LAYERS) + 1)
     if recurrent := text.part("linear_attn_config").items("kda_layers"):
         return [RECURRENT if n in recurrent else FULL for n in numbers]
-    if family.recurrence:
+    if period := text.number("attn_layer_period", default=0):
+        return [FULL if (n - 1) % period == text.get("attn_layer_offset") else RECURRENT for n in numbers]
+    if full := text.items("attn_layer_indices"):
+        return [FULL if n - 1 in full else RECURRENT for n in numbers]
+    if family.recurrence and not family.state_beside_attention:
         if text.get("full_attention_interval") is None:
             raise UnsizableError("its config has no layer_types")
         return [RECURRENT if n % text.number("full_attention_interval") else FULL for n in numbers]

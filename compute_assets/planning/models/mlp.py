@@ -22,7 +22,7 @@ def expert_mlp(layer: Fields, family: Family) -> Block:
     hidden, experts = layer.number("hidden_size"), layer.number(*EXPERT_COUNTS)
     size = layer.number("moe_intermediate_size", "expert_intermediate_size", "intermediate_size")
     # Experts may work on a narrower copy of the token.
-    latent = layer.number("moe_latent_size", default=0)
+    latent = layer.number("moe_latent_size", "routed_expert_hidden_size", default=0)
     matrices = [
         matrix._replace(params=matrix.params * experts, role=Role.EXPERTS)
         for matrix in _matrices("mlp.experts.0", latent or hidden, size, family)

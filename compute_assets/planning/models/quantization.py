@@ -26,6 +26,8 @@ _ALGORITHMS = {
     "nvfp4": _NVFP4,
     "w4a16_nvfp4": _NVFP4._replace(weights_only=True),
     "mxfp4": _MXFP4,
+    "int8_sq": USUAL_FORMATS["int8"],
+    "w4a16_awq": USUAL_FORMATS["int4"]._replace(block=128),
 }
 # What stands before `layers` depends on the architecture, and on the release of Transformers.
 _PREFIX = re.compile(r"(model\\?\.)?language_model\\?\.(model\\?\.)?|\bbackbone\\?\.")
@@ -53,8 +55,7 @@ def quantized(model: Model, config: Fields, expert_type: str = "") -> Model:
 
 def cache_precision(config: Fields) -> str | None:
     """The format that a checkpoint declares for its KV cache, in any tool's way."""
-    scheme = config.get("kv_cache_scheme")
-    if scheme and not isinstance(scheme, str):
+    if isinstance(config.get("kv_cache_scheme"), dict):
         scheme = config.part("kv_cache_scheme")
         return _precision("int" if scheme.text("type") == "int" else "fp", scheme.number("num_bits"))
     if config.get("kv_cache_quant_config") or config.part("export").get("kv_cache_group"):
@@ -71,16 +72,18 @@ def _formats(config: Fields) -> tuple[Format, list[tuple[Format, Callable[[str],
     """The format of any linear layer, and those of the modules that are named."""
     method, targets = config.text("quant_method"), dict[Format, list[str]]()
     if (layers := config.part("quantized_layers")).values:
-        default = _format(config) if method == "fp8" else HALF
+        default = _fp8(config) if method == "fp8" else HALF
         for name in layers.values:
             targets.setdefault(_algorithm(layers.part(name).text("quant_algo")), []).append(name)
-    elif method == "compressed-tensors" or (config.get("config_groups") and not config.get("quant_algo")):
-        default, groups = HALF, config.part("config_groups")
+    elif algorithm := config.text("quant_algo"):
+        default = _algorithm(algorithm)
+    elif (groups := config.part("config_groups")).values:
+        default = HALF
         for group in map(groups.part, groups.values):
             stored, names = _compressed(group), group.items("targets") or ["Linear"]
             default = stored if "Linear" in names else default
             targets.setdefault(stored, []).extend(names)
-    elif not method and not config.get("quant_algo") and cache_precision(config):
+    elif method in ("", "modelopt", "compressed-tensors") and cache_precision(config):
         default = HALF
     else:
         default = _format(config)
@@ -90,7 +93,7 @@ def _formats(config: Fields) -> tuple[Format, list[tuple[Format, Callable[[str],
 def _format(config: Fields) -> Format:
     method = config.text("quant_method")
     if method in ("fp8", "fbgemm_fp8"):
-        return _FP8._replace(block=_block(config, "weight_block_size"))
+        return _fp8(config)
     if method in ("awq", "gptq", "auto-round"):
         bits, group = config.number("bits", "w_bit"), _group(config)
         # Each group has a 16-bit scale and a zero point.
@@ -103,7 +106,11 @@ def _format(config: Fields) -> Format:
         scheme = config.part("global_quant_config")
         stored = {"fp8_e4m3": _FP8, "fp4": _MXFP4}.get(scheme.part("weight").text("dtype")) or _algorithm(method)
         return stored._replace(weights_only=not scheme.get("input_tensors"))
-    return _algorithm(config.text("quant_algo") or method)
+    return _algorithm(method)
+
+
+def _fp8(config: Fields) -> Format:
+    return _FP8._replace(block=_block(config, "weight_block_size"))
 
 
 def _algorithm(name: str) -> Format:
@@ -147,7 +154,8 @@ def _naming(patterns: Iterable[object]) -> Callable[[str], bool]:
             if pattern.startswith("re:"):
                 expressions.append(re.compile(pattern[3:]))
             elif "*" in pattern:
-                expressions.append(re.compile(rf"(model\.)?{'.*'.join(map(re.escape, pattern.split('*')))}(\.|$)"))
+                start = "" if pattern.startswith(("model.", "*")) else r"(.*\.)?"
+                expressions.append(re.compile(start + ".*".join(map(re.escape, pattern.split("*"))) + r"(\.|$)"))
             else:
                 plain.add(pattern.strip("."))
         except re.error:

@@ -26,9 +26,11 @@ def _kimi_delta(layer: Fields) -> Block:
     heads = linear.number("num_heads") if linear.values else layer.number("linear_num_heads")
     size = linear.number("head_dim") if linear.values else layer.number("linear_head_dim")
     width, kernel = heads * size, linear.number("short_conv_kernel_size", default=4)
+    narrow_gate = size * (hidden + width)
     matrices = [
         *(Matrix(f"self_attn.{name}_proj", hidden * width) for name in "qkv"),
-        Matrix("self_attn.gates", 2 * size * (hidden + width) + hidden * heads + 3 * width * kernel, Role.SMALL),
+        Matrix("self_attn.g_proj", hidden * width if linear.get("use_full_rank_gate") else narrow_gate),
+        Matrix("self_attn.gates", narrow_gate + hidden * heads + 3 * width * kernel, Role.SMALL),
         last_matrix("self_attn.o_proj", width, hidden),
     ]
     return Block(matrices, states=[recurrent_state(heads, width * size, 3 * width, kernel)])
@@ -44,9 +46,21 @@ def _lightning(layer: Fields) -> Block:
     return Block(matrices, states=[recurrent_state(heads, heads * size * size)])
 
 
+def _mamba(layer: Fields) -> Block:
+    hidden, size, rank = layer.number("hidden_size"), layer.number("mamba_d_state"), layer.number("mamba_dt_rank")
+    inner, kernel = hidden * layer.number("mamba_expand"), layer.number("mamba_d_conv", default=4)
+    matrices = [
+        Matrix("mamba.in_proj", 2 * hidden * inner),
+        Matrix("mamba.x_proj", inner * (2 * rank + 3 * size + kernel), Role.SMALL),
+        last_matrix("mamba.out_proj", inner, hidden),
+    ]
+    return Block(matrices, states=[recurrent_state(inner, inner * size, inner, kernel)])
+
+
 def _mamba2(layer: Fields) -> Block:
     hidden, heads = layer.number("hidden_size"), layer.number("mamba_num_heads", "mamba_n_heads")
-    inner = heads * layer.number("mamba_head_dim", default=0) or hidden * layer.number("mamba_expand")
+    inner = layer.number("mamba_d_ssm", default=0) or heads * layer.number("mamba_head_dim", default=0)
+    inner = inner or hidden * layer.number("mamba_expand")
     groups, size = layer.number("n_groups", "mamba_n_groups"), layer.number("ssm_state_size", "mamba_d_state")
     convolved, kernel = inner + 2 * groups * size, layer.number("conv_kernel", "mamba_d_conv", default=4)
     matrices = [
@@ -62,5 +76,6 @@ RECURRENCES: dict[str, Callable[[Fields], Block]] = {
     "gated_delta": _gated_delta,
     "kimi_delta": _kimi_delta,
     "lightning": _lightning,
+    "mamba": _mamba,
     "mamba2": _mamba2,
 }

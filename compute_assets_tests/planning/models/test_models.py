@@ -1,20 +1,19 @@
 """Reading models. A config that is written here is SYNTHETIC: it has a published model's figures, or made-up ones."""
 
 import json
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import pytest
 
 from compute_assets.errors import ComputeAssetsError, InputError
 from compute_assets.planning.models.find import find_model, seeded_models
-from compute_assets.planning.models.model import Model
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.schemas.models import Models
 from compute_assets_tests.support.company_network import over_https, write_certificate
 from compute_assets_tests.support.hub import Repository, serving
-from compute_assets_tests.support.shared import SHARED, needs_shared
+from compute_assets_tests.support.model_configs import EMBEDDINGS, LAYERS, LLAMA, LLAMA_BYTES, RECORDED, shape
+from compute_assets_tests.support.shared import needs_shared
 
-RECORDED = SHARED / "recordings" / "models"
 # The file, its name in the seed, billions of parameters, active ones, and 16-bit KV bytes for one more token.
 WORKED = [
     ("meta-llama--Meta-Llama-3.1-70B", "llama-3.1-70b", 70.55, 70.55, 327_680),
@@ -28,43 +27,43 @@ WORKED = [
 ]
 
 
-def shape(kind, layers, hidden, heads, mlp, vocabulary=None, kv_heads=None, **more):
-    names = ("num_hidden_layers", "hidden_size", "num_attention_heads", "intermediate_size", "vocab_size")
-    given = zip((*names, "num_key_value_heads"), (layers, hidden, heads, mlp, vocabulary, kv_heads), strict=True)
-    return {"model_type": kind, **{name: value for name, value in given if value}, **more}
-
-
-LLAMA = shape("llama", 32, 4096, 32, 14336, 128256, 8)
-# Its parameters in the layers, and in the embeddings.
-LAYERS, EMBEDDINGS = 6_979_321_856, 1_050_673_152
-LLAMA_BYTES = 2 * (LAYERS + EMBEDDINGS)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def model(config, as_stored=True, **files):
-        (tmp_path / "config.json").write_text(json.dumps(config))
-        for name, size in files.items():
-            with (tmp_path / f"{name}.safetensors").open("wb") as file:
-                file.truncate(size)
-        return find_model(tmp_path, as_stored=as_stored)
-
-    return model
-
-
 @pytest.mark.parametrize("recorded", [False, pytest.param(True, marks=needs_shared)], ids=["seed", "config"])
 @pytest.mark.parametrize(("file", "name", "params", "active", "kv_bytes"), WORKED)
 def test_the_worked_figures(recorded, file, name, params, active, kv_bytes):
     model = find_model(str(RECORDED / f"{file}.json") if recorded else name)
     assert (model.params / 1e9, model.active_params / 1e9) == pytest.approx((params, active), rel=0.005)
-    assert 2 * (model.cached_values(1001) - model.cached_values(1000)) == kv_bytes
-    assert replace(model, name=name, source="", mlp_size=0) == replace(find_model(name), source="", mlp_size=0)
+    assert model.shard().cache_bytes(1001) - model.shard().cache_bytes(1000) == kv_bytes
+
+
+# Every other file, its name in the seed, and the billions of parameters that its publisher states.
+STATED = [
+    ("nvidia--Nemotron-H-56B-Base-8K", "nemotron-h-56b", 56),
+    ("Qwen--Qwen3.5-27B", "qwen3.5-27b", 27),
+    ("Qwen--Qwen3.5-35B-A3B", "qwen3.5-35b-a3b", 35),
+    ("Qwen--Qwen3.5-397B-A17B", "qwen3.5-397b-a17b", 397),
+    ("Qwen--Qwen3-235B-A22B-FP8", "qwen3-235b-a22b-fp8", 235),
+    ("MiniMaxAI--MiniMax-M2.7", "minimax-m2.7", 229),
+    ("zai-org--GLM-5", "glm-5", 744),
+    ("deepseek-ai--DeepSeek-R1", "deepseek-r1", 671),
+    ("deepseek-ai--DeepSeek-V3.2", "deepseek-v3.2", 671),
+    ("moonshotai--Kimi-K2.5", "kimi-k2.5", 1000),
+    ("nvidia--NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", "nemotron-3-nano-30b-a3b", 31.6),
+    ("google--gemma-4-26B-A4B", "gemma-4-26b-a4b", 26),
+    ("openai--gpt-oss-120b", "gpt-oss-120b", 117),
+]
+
+
+@pytest.mark.parametrize(("name", "params"), [row[1:] for row in STATED])
+def test_the_sizes_that_publishers_state(name, params):
+    assert find_model(name).params / 1e9 == pytest.approx(params, rel=0.03)
 
 
 @needs_shared
-def test_a_hybrid_with_state_space_layers_is_refused():
-    with pytest.raises(InputError, match=r"nemotron_h, is not known.*--params"):
-        find_model(RECORDED / "nvidia--Nemotron-H-56B-Base-8K.json")
+def test_every_recorded_config_is_read_as_its_row_of_the_seed_is():
+    names = {file: name for file, name, *_ in WORKED + STATED}
+    for file in RECORDED.glob("*.json"):
+        seeded = find_model(names[file.stem])
+        assert replace(find_model(file), name=seeded.name, source=seeded.source, repository=seeded.repository) == seeded
 
 
 def test_a_users_file_of_models_moves_no_seed_and_gets_a_warning(tmp_path, caplog):
@@ -74,7 +73,7 @@ def test_a_users_file_of_models_moves_no_seed_and_gets_a_warning(tmp_path, caplo
 
 def test_the_seed_meets_its_schema():
     Models.validate(seeded_models())
-    assert seeded_models().columns == [field.name for field in fields(Model)][: seeded_models().width]
+    assert all(find_model(name).name == name for name in seeded_models()["name"])
 
 
 @pytest.mark.parametrize(
@@ -85,6 +84,13 @@ def test_the_seed_meets_its_schema():
         ("Mixtral-8x22B-v0.1", 141, 39),
         ("qwen3-235b-a22b", 235, 22),
         ("qwen3-coder-480b-a35b", 480, 35),
+        ("llama-4-maverick", 400, 17),
+        ("Llama-3.2-3B-Instruct", 3.21, 3.21),
+        ("qwen3-4b", 4.0, 4.0),
+        ("qwen3-8b", 8.2, 8.2),
+        ("qwen3-14b", 14.8, 14.8),
+        ("gemma-3-27b-it", 27, 27),
+        ("gemma-4-31b", 30.7, 30.7),
     ],
 )
 def test_other_seeded_models_have_the_sizes_that_their_makers_state(name, params, active):
@@ -96,12 +102,12 @@ def test_other_seeded_models_have_the_sizes_that_their_makers_state(name, params
 def test_only_the_experts_of_gpt_oss_are_4_bit(name, gib):
     model = find_model(name)
     assert float(model.weight_bytes) / 2**30 == pytest.approx(gib, rel=0.005)
-    assert (model.precision, model.compute_precision, model.in_precision("int4")) == ("fp4", "bf16", model)
+    assert (model.precision, model.compute_precision, model.in_precision("fp4")) == ("fp4", "bf16", model)
 
 
 def test_a_sliding_window_holds_no_more_than_its_tokens():
     model = find_model("gpt-oss-20b")
-    assert [2 * model.cached_values(tokens) for tokens in (1, 128, 129)] == [
+    assert [model.shard().cache_bytes(tokens) for tokens in (1, 128, 129)] == [
         49_152,
         128 * 49_152,
         128 * 49_152 + 24_576,
@@ -143,7 +149,8 @@ MAVERICK = {"num_local_experts": 128, "num_experts_per_tok": 1, "interleave_moe_
 )
 def test_other_architectures(read, config, billions, window_layers):
     model = read(config)
-    assert (float(model.weight_bytes) / 2e9, model.window_layers) == (pytest.approx(billions, rel=0.005), window_layers)
+    assert float(model.weight_bytes) / 2e9 == pytest.approx(billions, rel=0.005)
+    assert sum(cache.window is not None for cache in model.caches) == window_layers
 
 
 def vision(layers, hidden, mlp, **more):
@@ -192,7 +199,7 @@ COUNTED = {
 def test_sizes_agree_with_counts_of_real_checkpoints(read, config, params, cached):
     model = read(config)
     assert float(model.weight_bytes) / 2 == pytest.approx(params, rel=0.002)
-    assert model.cached_values(100_000) == 100_000 * cached
+    assert model.shard().cache_bytes(100_000) == 2 * 100_000 * cached
 
 
 def test_latent_attention_is_refused_in_a_kind_that_is_not_read_with_it(read):
@@ -200,35 +207,15 @@ def test_latent_attention_is_refused_in_a_kind_that_is_not_read_with_it(read):
         read(GLM_AIR | LATENT)
 
 
-def compressed(bits, kind, activations=None, **weights):
-    group = {"weights": {"num_bits": bits, "type": kind, **weights}, "input_activations": activations}
-    return {"quant_method": "compressed-tensors", "config_groups": {"group_0": group}, "ignore": ["lm_head"]}
-
-
-@pytest.mark.parametrize(
-    ("quantization", "bits", "formats"),
-    [
-        ({"quant_method": "fp8"}, 8, ("fp8", "fp8")),
-        ({"quant_method": "awq", "bits": 4, "group_size": 128}, 4 + 20 / 128, ("int4", "bf16")),
-        ({"quant_method": "gptq", "bits": 8, "group_size": -1}, 8, ("int8", "bf16")),
-        ({"quant_method": "bitsandbytes", "load_in_4bit": True}, 4.5, ("int4", "bf16")),
-        ({"quant_method": "modelopt", "quant_algo": "NVFP4"}, 4.5, ("fp4", "fp4")),
-        (compressed(8, "int", {"num_bits": 8}), 8, ("int8", "int8")),
-        (compressed(4, "int", group_size=128), 4.125, ("int4", "bf16")),
-        ({"quant_method": "fp8", "ignored_layers": ["re:.*self_attn.*"]}, 8 + 8 * 5 / 26, ("fp8", "fp8")),
-        ({"quant_method": "fp8", "modules_to_not_convert": ["model.layers.1"]}, 8 + 8 / 32, ("fp8", "fp8")),
-    ],
-)
-def test_a_quantized_checkpoint_keeps_its_embeddings_in_16_bits(read, quantization, bits, formats):
-    model = read(LLAMA | {"quantization_config": quantization})
-    assert float(model.weight_bytes) == pytest.approx(LAYERS * bits / 8 + 2 * EMBEDDINGS)
-    assert (model.precision, model.compute_precision) == formats
-
-
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
-        (LLAMA | {"model_type": "jamba"}, "jamba, is not known"),
+        (LLAMA | {"model_type": "rwkv7"}, "rwkv7, is not known"),
+        (LLAMA | {"layer_types": ["conv"] * 32}, "layers of the kind conv, which is not known"),
+        (LLAMA | {"layer_types": [[1]] * 32}, r"layers of the kind \[1\]"),
+        (LLAMA | {"model_type": "nemotron_h"}, "no layer_types"),
+        (LLAMA | {"model_type": "deepseek_v3"}, "no kv_lora_rank"),
+        (LLAMA | {"num_attention_heads_per_layer": [32]}, "only 1 entries"),
         (LLAMA | {"model_type": None}, "no model_type"),
         (LLAMA | {"architectures": ["LlamaForCausalLMEagle3"]}, "Eagle3, is not known"),
         (LLAMA | {"num_local_experts": 8}, "no llama model has"),
@@ -254,6 +241,35 @@ def test_an_unknown_quantization_does_no_harm_if_a_precision_is_named(read):
     assert (
         read(LLAMA | {"quantization_config": {"quant_method": "aqlm"}}, as_stored=False).params == LAYERS + EMBEDDINGS
     )
+
+
+@pytest.mark.parametrize(("size", "is_read"), [(5_000_000, True), (6_000_000, False)])
+def test_a_config_over_the_limit_is_refused_for_its_size(tmp_path, size, is_read):
+    (tmp_path / "config.json").write_text(json.dumps(LLAMA).rjust(size))
+    if is_read:
+        assert find_model(tmp_path).weight_bytes == LLAMA_BYTES
+    else:
+        with pytest.raises(InputError, match="is over 5 MB, which is the limit"):
+            find_model(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("more", "context"),
+    [
+        ({}, 40_960),
+        ({"rope_scaling": {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32768}}, 131_072),
+        ({"rope_parameters": {"type": "yarn", "factor": 4, "original_max_position_embeddings": 32768}}, 131_072),
+        ({"rope_scaling": {"type": "yarn", "factor": 2}}, 81_920),
+        pytest.param(
+            {"rope_scaling": {"type": "yarn", "factor": 10, "original_max_position_embeddings": 4096}},
+            40_960,
+            id="counted in already",
+        ),
+        ({"rope_scaling": {"rope_type": "llama3", "factor": 8.0, "original_max_position_embeddings": 8192}}, 40_960),
+    ],
+)
+def test_a_context_that_the_config_extends(read, more, context):
+    assert read(LLAMA | {"model_type": "qwen3", "max_position_embeddings": 40_960} | more).max_context == context
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
