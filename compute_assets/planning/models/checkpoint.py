@@ -62,6 +62,9 @@ def read_model(checkpoint: Checkpoint, *, as_stored: bool) -> Model:
     model = replace(model, source=checkpoint.source, path=checkpoint.path)
     stored = _stored_bytes(checkpoint.file_sizes)
     try:
+        endings = {Path(name).suffix for name in checkpoint.file_sizes}
+        if ".gguf" in endings and ".safetensors" not in endings:
+            raise UnsizableError("its weights are GGUF files, which are read only from disk, by their path")
         if (described := _quantization(checkpoint, config)).values:
             model = model.with_cache(cache_precision(described) or model.kv_precision)
             model = _with_stored_size(quantized(model, described, config.text("expert_dtype")), stored)

@@ -78,11 +78,11 @@ def _from_disk(path: Path, *, as_stored: bool) -> Model:
 
 
 def _gguf_file(path: Path) -> Path | None:
-    """The file itself, whose name in Ollama's store has no ending, or the one model in a folder with no config."""
+    """The file itself, which Ollama stores with no ending, or the one model in a folder with no other weights."""
     if path.is_file():
         with path.open("rb") as file:
             return path if path.suffix.lower() == ".gguf" or file.read(4) == b"GGUF" else None
-    files = [] if (path / CONFIG).exists() else sorted(path.glob("*.gguf"))
+    files = [] if any(path.glob("*.safetensors")) else sorted(path.glob("*.gguf"))
     models = [file for file in files if not _NO_MODEL_OF_ITS_OWN.search(file.name)]
     if len(models) > 1:
         raise InputError(f"{path} holds several models: {', '.join(file.name for file in models)}. Give --model one.")

@@ -25,6 +25,8 @@ from compute_assets.planning.models.parts import (
 )
 
 _VERSIONS = (2, 3)
+# Real headers have some megabytes. A damaged count must not make the whole file be read.
+_MOST_HEADER_BYTES = 100_000_000
 # The code in `struct` of each type of value, by its number in the format.
 _CODES = dict(enumerate("BbHhIif?")) | {10: "Q", 11: "q", 12: "d"}
 _PART = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
@@ -43,7 +45,7 @@ class _Header:
     """The makers' own reader needs the whole file, and takes many seconds to make arrays of the tokenizer's words."""
 
     def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file, self._left = file, size
+        self._file, self._left = file, min(size, _MOST_HEADER_BYTES)
         if self._bytes(4) != b"GGUF":
             raise UnsizableError("it does not begin as a GGUF file does, and may be only Git LFS's pointer to one")
         if (version := self._number("I")) not in _VERSIONS:
@@ -55,7 +57,7 @@ class _Header:
     def _bytes(self, count: int) -> bytes:
         self._left -= count
         if self._left < 0:
-            raise UnsizableError("its header is cut short, so the download may be unfinished")
+            raise UnsizableError("its header is cut short or damaged, so the download may be unfinished")
         return self._file.read(count)
 
     def _number(self, code: str) -> Any:
@@ -126,9 +128,9 @@ def read_gguf(path: Path) -> Model:
         is_gguf=True,
         path=_parts(path)[0],
         source=f"the header of {path}",
-        notes=(f"{name} is a GGUF file, mostly in {main}. Its size is that of its tensors.",),
     ).with_formats(lambda matrix: matrix.format)
-    return replace(model, stored_precision=model.precision)
+    note = f"{name} is a GGUF file, mostly in {main}. Its size is that of its tensors."
+    return replace(model, stored_precision=model.precision, notes=(note,))
 
 
 def _parts(path: Path) -> list[Path]:

@@ -59,6 +59,7 @@ class Model:
     """The checkpoint's folder, or its GGUF file."""
     source: str = ""
     notes: tuple[str, ...] = ()
+    """On how its weights were sized, so they lapse when the format changes."""
 
     @cached_property
     def params(self) -> int:
@@ -137,7 +138,7 @@ class Model:
                 params[matrix.format] += matrix.params
         main = max(params, key=params.__getitem__, default=Format(self.half_precision, HALF.bits))
         compute = self.half_precision if main.weights_only else main.precision
-        return replace(self, matrices=matrices, precision=main.precision, compute_precision=compute)
+        return replace(self, matrices=matrices, precision=main.precision, compute_precision=compute, notes=())
 
     def in_precision(self, precision: str) -> "Model":
         """As a checkpoint in this format usually is. One that is quantized to it already is kept."""
@@ -154,7 +155,7 @@ class Model:
         nf4, half = Format("int4", NF4_BITS, weights_only=True), self.half_precision
         model = self.with_formats(lambda matrix: nf4 if matrix.role is Role.LINEAR else HALF)
         fused = ("The experts stay in 16 bits: with Transformers, bitsandbytes does not quantize fused experts.",)
-        return replace(model, precision=half, notes=self.notes + fused if self.experts else self.notes)
+        return replace(model, precision=half, notes=fused if self.experts else ())
 
     @cached_property
     def _shards(self) -> dict[int, Shard]:

@@ -39,6 +39,7 @@ def test_the_weights_are_its_tensors_and_the_cache_follows_its_header(tmp_path, 
     assert (model.params, model.max_context, model.blocks) == (2 * LAYER_PARAMS + TABLE_PARAMS + 512, 4096, 4)
     assert (model.precision, model.compute_precision, "Q4_K" in model.notes[0]) == ("int4", "fp16", True)
     assert model.shard().cache_bytes(100) == 100 * 2 * 2 * 128 * 2
+    assert model.in_precision("bf16").notes == ()
     assert model.shard(2).fault is None and "blocks of 256" in model.shard(4).fault
 
 
@@ -73,6 +74,7 @@ def test_a_model_in_parts_is_read_whole_from_any_of_them_or_their_folder(tmp_pat
         find_model(first)
     second = write(tmp_path / "big-00002-of-00002.gguf", [ATTENTION | MLP], first=1)
     (tmp_path / "mmproj-F16.gguf").touch()
+    (tmp_path / "config.json").write_text("{}")
     assert find_model(first).name == "big"
     assert {find_model(path).params for path in (first, second, tmp_path)} == {2 * LAYER_PARAMS + TABLE_PARAMS + 512}
     write(tmp_path / "small.gguf", [ATTENTION | MLP])

@@ -329,6 +329,7 @@ class TestTheHub:
                 "acme/Llama-3.1-8B-Instruct": Repository(files, token="synthetic-token"),
                 "acme/hybrid": Repository({"config.json": LLAMA | {"model_type": "nemotron_h"}}, params=56_324_000_000),
                 "acme/gguf": Repository({"model.gguf": 10**9}),
+                "acme/gguf-with-config": Repository({"config.json": LLAMA, "model.gguf": 10**9}),
                 "acme/busy": Repository(files, status=503),
             }
             yield hub
@@ -371,6 +372,7 @@ class TestTheHub:
             ("acme/hybrid", 2, "Give --params 56.32B instead"),
             ("acme/missing", 2, "no model on 127.0.0.1"),
             ("acme/gguf", 2, "has no config.json"),
+            ("acme/gguf-with-config", 2, "GGUF files, which are read only from disk"),
             ("acme/busy", 1, "HTTP 503"),
         ],
     )
