@@ -72,7 +72,7 @@ def _can_it_train(profile: Row) -> str:
 
 def _direction(publication: Publication, profile: Row, trend: Row | None) -> str:
     if trend and profile["status"] == NOT_OBSERVED:
-        return "An earlier snapshot did observe it, and the trend shows what was last known."
+        return "An earlier snapshot did observe it, as the trend shows."
     if trend:
         return str(trend["summary"]["method"])
     return publication.why_no_history if publication.changes is None else "No trend can be shown."

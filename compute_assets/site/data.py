@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from compute_assets.answers import credits
 from compute_assets.export import datapackage, tables, writers
 from compute_assets.marts.days import resolve_days
@@ -18,9 +20,7 @@ _NOT_PASSED_ON = (INSTANCES, _PRICES, "region_energy")
 def write_data(selection: Selection, folder: Path) -> dict[str, list[tables.Table]]:
     """Each table as CSV and as Parquet, with one descriptor. Returns them, grouped as the first page lists them."""
     days = resolve_days(selection.con, None, selection.day)
-    # A file with only some of the prices would have other lowest prices than the pages.
-    origins = selection.read(_PRICES).select("source", "source_ref", "part").unique().rows()
-    open_prices = bool(origins) and all(credits.credit_of(*origin).licence for origin in origins)
+    open_prices = is_open(selection.read(_PRICES))
     marts = tables.marts(selection, days, _NOT_PASSED_ON)
     dated = [table for table in marts if issubclass(table.schema, Dated)]
     groups = {
@@ -48,3 +48,9 @@ def write_data(selection: Selection, folder: Path) -> dict[str, list[tables.Tabl
             package["resources"].append(described | {"name": table.name + suffix})
     datapackage.write(folder / datapackage.FILE, package)
     return groups
+
+
+def is_open(prices: pl.DataFrame) -> bool:
+    """Whether all have an open licence. A file with only some of them would have other lowest prices than the pages."""
+    origins = prices.select("source", "source_ref", "part").unique().rows()
+    return bool(origins) and all(credits.credit_of(*origin).licence for origin in origins)

@@ -53,7 +53,9 @@ def sources(rows: pl.DataFrame) -> str:
     whose: dict[str, set[str]] = {}
     for provider, *origin in rows.select("provider", "source", "source_ref", "^part$").unique().rows():
         credit = credit_of(*origin)
-        whose.setdefault(", ".join(filter(None, [credit.title, credit.licence])), set()).add(provider)
+        whose.setdefault(f"{credit.title}, {credit.licence} licence" if credit.licence else credit.title, set()).add(
+            provider
+        )
     return "; ".join(f"{source} ({provider_names(providers)})" for source, providers in sorted(whose.items()))
 
 

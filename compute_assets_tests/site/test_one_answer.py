@@ -13,6 +13,7 @@ import pytest
 import compute_assets
 from compute_assets.answers import country
 from compute_assets.marts.selection import select
+from compute_assets.site.data import is_open
 from compute_assets.site.words import provider_names
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.stores import AWS_ALONE
@@ -108,6 +109,13 @@ def test_the_questions(cli, macros, profiles, way):
 @pytest.mark.parametrize("folder", ["export", "site/data"])
 def test_the_files(written, macros, folder):
     assert from_tables(lambda name: pl.read_csv(written / folder / f"{name}.csv", infer_schema_length=None)) == macros
+
+
+def test_the_site_has_prices_only_if_all_have_an_open_licence(written):
+    prices = pl.read_csv(written / "export/prices_as_of.csv", infer_schema_length=None)
+    assert set(prices["part"]) == {"google_prices", "skypilot_prices"}
+    assert not list(written.glob("site/data/prices_as_of.*"))
+    assert is_open(prices.filter(part="google_prices"))
 
 
 def test_the_first_page(written, macros):

@@ -81,7 +81,7 @@ def test_observed_only_gives_the_days_own_zones_and_a_trend_that_ends_at_them(cl
     page, data = written(cli, "--observed-only")
     assert Path(f"report-{LAST}-observed-only.html").exists() and "As observed on 9 January 2026" in page
     assert data["trend"]["rows"][-1]["total_zones"] == data["schemes"]["method"]["totals"]["zones"] == 17
-    assert data["countries"]["IE"]["status"] == "not_observed"
+    assert data["countries"]["IE"]["status"] == "not_observed" and "last known" not in visible_text(page).lower()
 
 
 @pytest.mark.slow

@@ -23,8 +23,8 @@ function showTrend(id, trend, { title, subtitle, height }) {
   });
   const chart = () => {
     const lines = [
-      line("All zones, last known", "total_zones", "all", 1.5),
-      line("Tier 1, last known", "tier_1_zones", "known", 2.5, "dash"),
+      line(`All zones, ${data.basis}`, "total_zones", "all", 1.5),
+      line(`Tier 1, ${data.basis}`, "tier_1_zones", "known", 2.5, "dash"),
       line("Tier 1, like for like", "like_for_like_tier_1_zones", "like", 2.5),
     ];
     const breaks = rows.filter((row) => row.break);
@@ -47,7 +47,7 @@ function showTrend(id, trend, { title, subtitle, height }) {
   const headings = {
     snapshot_date: "Snapshot",
     like_for_like_tier_1_zones: "Tier 1, like for like",
-    tier_1_zones: "Tier 1, last known",
+    tier_1_zones: `Tier 1, ${data.basis}`,
     total_zones: "All zones",
     break: "What was observed changed",
   };
