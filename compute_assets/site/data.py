@@ -40,7 +40,8 @@ def write_data(selection: Selection, folder: Path) -> dict[str, list[tables.Tabl
         datapackage.CSV_NOTE,
         *tables.not_computed(selection, days),
     ]
-    package = datapackage.package(selection, days, chosen, notes) | {"resources": []}
+    package = datapackage.package(selection, days, chosen, notes)
+    package["resources"] = []
     for form, suffix in (("csv", ""), ("parquet", "_parquet")):
         writers.write_files(folder, chosen, form)
         for table in chosen:
