@@ -27,8 +27,10 @@ from compute_assets_tests.support.mirror import real_mirror
 from compute_assets_tests.support.pages import broken_links
 from compute_assets_tests.support.processes import dagster_ui, run_command, wait_for
 from compute_assets_tests.support.shared import ROOT, needs_shared
-from compute_assets_tests.support.stores import AUGUST, MAY, real_clusters
+from compute_assets_tests.support.stores import MAY, real_clusters
 from compute_assets_tests.support.synthetic import catalogue, publish
+
+JUNE = "2026-06-01"
 
 pytestmark = pytest.mark.browser
 on_three_days = pytest.mark.usefixtures("analyst_store")
@@ -40,7 +42,7 @@ def made_world(outage_store):
 
 
 def make_world(folder, start):
-    """What `make world` makes of the real archives. It goes on from a store of three days, to take less time."""
+    """What `make world` makes of the real archives. It adds to `start` from June, when Google is last seen."""
     shutil.copytree(start, folder / "store")
     clusters = real_clusters()
     with EpochServer(clusters) as epoch, pytest.MonkeyPatch.context() as patch:
@@ -52,7 +54,7 @@ def make_world(folder, start):
         }
         for name, value in settings.items():
             patch.setenv(f"COMPUTE_ASSETS_{name}", str(value))
-        variables = (f"BIN={Path(sys.executable).parent}", f"SITE={folder / 'site'}", "WORLD_FROM=2026-10-01")
+        variables = (f"BIN={Path(sys.executable).parent}", f"SITE={folder / 'site'}", "WORLD_FROM=2026-06-01")
         done = run_command("-o", "install", "world", *variables, command=["make"], cwd=ROOT, timeout=900)
     # Once the mirror's newest commit is too old, no source covers today.
     assert done.returncode == 0 or "Not finished: run." in done.stderr, done.stderr
@@ -252,13 +254,13 @@ def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(wor
 @needs_shared
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 def test_print_has_every_row_and_a_brief_takes_two_pages(world, open_report, tmp_path, paper):
-    page = open_report("--date", AUGUST)
+    page = open_report("--date", JUNE)
     page.select_option("#country", "DE")
     page.select_option("#provider", "gcp")
     text = "".join(printed(page, paper, tmp_path))
 
-    german = query(f"SELECT zone_id FROM zone_tiers_as_of('{AUGUST}') WHERE country = 'DE'")
-    changed = query(f"SELECT zone_id FROM compare_zones('{MAY}', '{AUGUST}', last_known := true)")
+    german = query(f"SELECT zone_id FROM zone_tiers_as_of('{JUNE}') WHERE country = 'DE'")
+    changed = query(f"SELECT zone_id FROM compare_zones('{MAY}', '{JUNE}', last_known := true)")
     profile, changes = (
         text.partition("Zones:Germany")[2],
         text.partition("Whatchanged")[2].partition("Countryprofile")[0],
