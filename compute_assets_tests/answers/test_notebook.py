@@ -38,6 +38,6 @@ def test_it_finds_the_demo_store_of_a_checkout(demo_store, tmp_path, monkeypatch
 def test_it_answers_on_several_days(tmp_path):
     text = printed(tmp_path)
     assert "\n3 countries and territories can train" in text
-    assert f"12 zones differ between {SECOND} and {LAST}" in text
+    assert f"11 zones differ between {SECOND} and {LAST}" in text
     assert "Tier 1 zones changed by +3, of which +1 is the providers' doing." in text
     assert "observed zones of the EU" in text

@@ -27,10 +27,8 @@ from compute_assets_tests.support.mirror import real_mirror
 from compute_assets_tests.support.pages import broken_links
 from compute_assets_tests.support.processes import dagster_ui, run_command, wait_for
 from compute_assets_tests.support.shared import ROOT, needs_shared
-from compute_assets_tests.support.stores import MAY, real_clusters
+from compute_assets_tests.support.stores import AUGUST, MAY, real_clusters
 from compute_assets_tests.support.synthetic import catalogue, publish
-
-JUNE = "2026-06-01"
 
 pytestmark = pytest.mark.browser
 on_three_days = pytest.mark.usefixtures("analyst_store")
@@ -254,19 +252,19 @@ def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(wor
 @needs_shared
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 def test_print_has_every_row_and_a_brief_takes_two_pages(world, open_report, tmp_path, paper):
-    page = open_report("--date", JUNE)
+    page = open_report("--date", AUGUST, "--since", MAY)
     page.select_option("#country", "DE")
     page.select_option("#provider", "gcp")
     text = "".join(printed(page, paper, tmp_path))
 
-    german = query(f"SELECT zone_id FROM zone_tiers_as_of('{JUNE}') WHERE country = 'DE'")
-    changed = query(f"SELECT zone_id FROM compare_zones('{MAY}', '{JUNE}', last_known := true)")
+    german = query(f"SELECT zone_id FROM zone_tiers_as_of('{AUGUST}') WHERE country = 'DE'")
+    changed = query(f"SELECT zone_id FROM compare_zones('{MAY}', '{AUGUST}', last_known := true)")
     profile, changes = (
         text.partition("Zones:Germany")[2],
         text.partition("Whatchanged")[2].partition("Countryprofile")[0],
     )
     assert len(german) == 12 and all(squeezed(zone) in profile for (zone,) in german)
-    assert len(changed) > 100 and all(squeezed(zone) in changes for (zone,) in changed)
+    assert len(changed) == 54 and all(squeezed(zone) in changes for (zone,) in changed)
     assert "trainlargemodels:GoogleCloud" in text and "Showall" not in text
     assert len(printed(open_report("--country", "US", "--group", "G20"), paper, tmp_path)) == 2
 
