@@ -17,13 +17,13 @@ _NO_RANK = "Without an observed zone, it has no rank."
 
 def render(publication: Publication, code: str, among: list[Peers], site: Row | None = None) -> str:
     """The country is ranked `among` each set of peers, and drawn among the first."""
-    if not (profile := publication.profiles["method"].get(code)):
+    if not (profile := publication.profiles.get(code)):
         cause = f"The snapshot of {publication.selection.day} knows no country {code}."
         raise InputError(cause, "`compute-assets rebuild` adds it.")
     if outside := [str(each.group) for each in among if code not in each.profiles]:
         raise InputError(f"{profile['country_name']} is not in {some(outside)}. Name a group that it is in, or none.")
     peers, *others = among
-    trend, zones, place = publication.trends.get(code), publication.zones.get(code, []), peers.place(code)
+    trend, zones, place = publication.trend_of(code), publication.zones.get(code, []), peers.place(code)
     standing = f"By Tier 1 zones it is {place} with an observed zone." if place else _NO_RANK
     changes = publication.changes.rows if publication.changes else []
     changed = [row for row in changes if (row["country"], row["cause"]) == (code, PROVIDER)]

@@ -43,14 +43,14 @@ def page_data(publication: Publication) -> Data:
 
 def _countries(publication: Publication) -> Data:
     countries, chips = {}, by_country(profiles.chips(publication.selection).drop("^observed_.*$"))
-    for code, profile in publication.profiles["method"].items():
+    for code, profile in publication.profiles.items():
         beyond = (say(publication, code) for say in (sentences.price, sentences.clusters, sentences.energy))
         place = {"name": profile["country_name"], "status": profile["status"], "more": [*filter(None, beyond)]}
         if profile["status"] != NO_ZONE:
             place["missing"] = profile["providers_missing"]
             place |= {"zones": publication.zones.get(code, []), "chips": chips.get(code, [])}
-        if code in publication.trends:
-            place["trend"] = publication.trends[code]
+        if line := publication.trend_of(code):
+            place["trend"] = line
         countries[code] = place
     return countries
 
@@ -59,7 +59,9 @@ def _scheme(publication: Publication, scheme: str, shares: pl.DataFrame) -> Data
     counts: dict[str, dict[str, int]] = {}
     for code, tier, zones in shares.select("country", "tier", f"{SCHEMES[scheme]}zone_count").rows():
         counts.setdefault(code, dict.fromkeys(TIERS, 0))[tier] = zones
-    rows = publication.profiles[scheme]
+    rows = publication.profiles
+    if scheme == "extended":
+        rows = {row["country"]: row for row in profiles.profiles(publication.selection, extended=True).to_dicts()}
     observed = [profile for profile in rows.values() if profile["status"] == HAS_ZONES]
     # By number and not by share, or three zones of three would outrank fifty of sixty.
     observed.sort(key=lambda row: (-row["tier_1_zones"], -row["ai_zones"], -row["total_zones"], row["country_name"]))

@@ -47,6 +47,6 @@ class Peers:
 
 def peers_in(publication: Publication, groups: Mapping[str, list[str]]) -> list[Peers]:
     """Those of each group, and then all countries."""
-    profiles = publication.profiles["method"]
+    profiles = publication.profiles
     members = ({code: profiles[code] for code in codes if code in profiles} for codes in groups.values())
     return [*map(Peers, members, groups), Peers(profiles)]

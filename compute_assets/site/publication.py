@@ -1,6 +1,6 @@
 """The figures that the report, the briefs and the site share. Each is read once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
 from importlib import import_module
@@ -48,6 +48,7 @@ class Publication:
     selection: Selection
     since: date | None = None
     reach: timedelta = timedelta(days=1)
+    _trends: dict[str, Row | None] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         chosen = self.selection
@@ -89,10 +90,14 @@ class Publication:
         """The trend also rests on sources that the day itself lacks."""
         return words.sources(providers_seen(self.selection, self.history.first).filter("seen"))
 
+    def trend_of(self, code: str) -> Row | None:
+        if code not in self._trends:
+            self._trends[code] = trend(self.history, country=code) if code in self._ever_placed else None
+        return self._trends[code]
+
     @cached_property
-    def trends(self) -> dict[str, Row | None]:
-        """Of each country that has had a zone."""
-        return {code: trend(self.history, country=code) for code in self.history.ever("country")}
+    def _ever_placed(self) -> list[str]:
+        return self.history.ever("country")
 
     @property
     def why_no_history(self) -> str:
@@ -101,14 +106,12 @@ class Publication:
         return "There is no earlier snapshot to compare with."
 
     @cached_property
-    def profiles(self) -> dict[str, dict[str, Row]]:
-        """By set of tiers, and then by country."""
-        read = {scheme: profiles(self.selection, extended=bool(prefix)) for scheme, prefix in words.SCHEMES.items()}
-        return {scheme: {row["country"]: row for row in rows.to_dicts()} for scheme, rows in read.items()}
+    def profiles(self) -> dict[str, Row]:
+        return {row["country"]: row for row in profiles(self.selection).to_dicts()}
 
     @cached_property
     def names(self) -> dict[str, str]:
-        return {code: profile["country_name"] for code, profile in self.profiles["method"].items()}
+        return {code: profile["country_name"] for code, profile in self.profiles.items()}
 
     @cached_property
     def zones(self) -> dict[str, list[Row]]:

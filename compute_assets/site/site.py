@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from plotly.offline import get_plotlyjs
@@ -20,7 +21,7 @@ LIBRARY, CONTENTS = "plotly.min.js", "contents.json"
 _MAKER = "compute-assets site"
 
 
-def write_site(publication: Publication, groups: dict[str, list[str]], out: Path, base_url: str | None) -> Path:
+def write_site(publication: Publication, groups: Mapping[str, list[str]], out: Path, base_url: str | None) -> Path:
     """Build it beside `out`, and then put it in the place of an earlier one. Returns its first page."""
     folder = user_path(out).resolve()
     if base_url:
@@ -41,7 +42,7 @@ def write_site(publication: Publication, groups: dict[str, list[str]], out: Path
     return folder / "index.html"
 
 
-def _build(publication: Publication, groups: dict[str, list[str]], folder: Path, base: str) -> None:
+def _build(publication: Publication, groups: Mapping[str, list[str]], folder: Path, base: str) -> None:
     (folder / "countries").mkdir(parents=True)
     tables = data.write_data(publication.selection, folder / "data")
     # A code is a file's name, so nothing but two letters may pass.

@@ -84,10 +84,11 @@ def site(
     # Only a site needs the schemas, which are slow to import.
     from compute_assets.site.site import write_site
 
-    with select(**scope) as selection:
+    with select(group=list(all_groups(Settings.load())), **scope) as asked:
+        selection = asked.everywhere
         if not quiet:
             output.note(f"Writing the site of {selection.day} ...")
-        first_page = write_site(Publication(selection, reach=A_YEAR), all_groups(Settings.load()), out, base_url)
+        first_page = write_site(Publication(selection, reach=A_YEAR), asked.groups, out, base_url)
         if not quiet:
             output.note(*notes.short_notes(selection, selection.full_id))
     print(first_page)
