@@ -10,7 +10,7 @@ from compute_assets.marts.selection import Selection
 from compute_assets.text import plural, some
 from compute_assets.vocabulary import ORIGINS, TASK_TIERS, UNKNOWN_COUNTRY
 
-_FOR_TEXT = {
+_FOR_TEXT: dict[str, Any] = {
     "members": pl.List(pl.String),
     **{f"missing_{origin}": pl.String for origin in ORIGINS},
     **{f"no_domestic_{holder}": pl.String for holder in ("provider", "vendor")},

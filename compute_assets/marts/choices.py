@@ -1,6 +1,6 @@
 """Reading the options that choose providers, places and how far back to look, as users write them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import date
 
 from duckdb import DuckDBPyConnection
@@ -13,7 +13,7 @@ from compute_assets.tabular.words import fold
 from compute_assets.text import did_you_mean, some
 from compute_assets.vocabulary import DEFAULT_MAX_AGE
 
-Groups = Mapping[str, list[str]]
+Groups = dict[str, list[str]]
 
 _CENTURY = 36_525
 

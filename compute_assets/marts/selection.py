@@ -244,7 +244,8 @@ def select(
         if of_zones and snapshot is not None:
             resolve_day(con, opened.day, opened.max_age if opened.last_known else None)
         providers = choices.providers(con, choices.listed(provider), method_only, snapshot)
-        yield Selection(con, opened.day, providers, *places, *opened[2:], backend)
+        _, day, carries, age, one_day, superseded = opened
+        yield Selection(con, day, providers, *places, carries, age, one_day, superseded, backend)
 
 
 def _one_of(column: str, values: Iterable[str] | None) -> str:
