@@ -21,6 +21,7 @@ HAS_ZONES, NO_ZONE = "has_zones", "no_zone"
 ORIGINS = ("domestic", "us", "china", "other", "unknown")
 # The sources of the context, and who owns a GPU cluster.
 CLUSTERS, REGIONS, CARBON, POPULATION = "epoch_clusters", "cloud_regions", "grid_carbon", "population"
+DATA_CENTERS = "epoch_data_centers"
 SECTORS = ("public", "private", "public_private")
 # Far more than the largest TPU pod. A greater count in one offering is a slip.
 MOST_CHIPS = 100_000
@@ -71,7 +72,7 @@ DOUBTS = {
 # The country that a premium is measured against.
 BASE_COUNTRY = "US"
 
-OfferingKind = Literal["instance", "attachable"]
+OfferingKind = Literal["instance", "attachable", "unknown"]
 OFFERING_KINDS: tuple[OfferingKind, ...] = get_args(OfferingKind)
 
 ZoneKind = Literal["availability_zone", "region", "local_zone", "wavelength_zone", "edge", "dedicated"]

@@ -19,7 +19,7 @@ from compute_assets.marts import context
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span
-from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS
+from compute_assets.vocabulary import CARBON, CLUSTERS, DATA_CENTERS, POPULATION, REGIONS
 
 _TREND_ROWS = 12
 _COUNTS = ("total_zones", "ai_zones", "tier_1_zones")
@@ -105,6 +105,7 @@ def _context_layout(subject: Subject, rows: pl.DataFrame) -> Iterator[Block]:
     clusters, others = _facts(
         {
             "Known GPU clusters": estimate_text.capacity_facts(row),
+            "Large AI data centers, never added to the clusters": estimate_text.data_center_facts(row),
             "People and energy": estimate_text.zone_facts(row, subject.profile, context.sources(con)),
         }
     )
@@ -173,7 +174,7 @@ PARTS = {
         lambda subject: estimates.profile(subject.selection, subject.tier),
         _context_layout,
         lambda selection: bool(context.sources(selection.con)),
-        needs=("capacity, energy or population", CLUSTERS, REGIONS, CARBON, POPULATION),
+        needs=("capacity, energy or population", CLUSTERS, DATA_CENTERS, REGIONS, CARBON, POPULATION),
     ),
     "clusters": Part(
         lambda subject: estimates.clusters(subject.selection),

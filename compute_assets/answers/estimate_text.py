@@ -31,6 +31,15 @@ def clusters_caveat(con: DuckDBPyConnection, day: date) -> str:
     )
 
 
+def data_centers_caveat(con: DuckDBPyConnection, day: date) -> str:
+    newest = context.data_centers_until(con)
+    late = f" The data ends on {newest}: what it forecasts after that is left out." if newest and day > newest else ""
+    return (
+        "The data centers are Epoch AI's estimates, of the largest AI sites only. They overlap its clusters, so the "
+        f"two are never added.{late}"
+    )
+
+
 def rounded(value: float) -> str:
     """An estimate: whole from 10 up, and with two digits below."""
     return f"{value:,.0f}" if value >= 9.95 else f"{value:.2g}"
@@ -69,6 +78,17 @@ def capacity_facts(row: Row) -> list[Fact]:
         figure("16-bit performance", performance and f"{share(performance)} of all known", "performance"),
         figure("Power", power and f"{rounded(power)} MW", "power"),
     ]
+
+
+def data_center_facts(row: Row) -> list[Fact]:
+    if not row["data_centers"]:
+        return [Fact("Data centers", NO_CLUSTER if row["data_center_status"] else _NOT_PULLED)]
+    facts = [Fact("Data centers", f"{row['data_centers']:,}, of which {row['data_centers_running']:,} running")]
+    if h100 := row["data_center_h100_equivalents"]:
+        facts.append(Fact("H100 equivalents", f"{rounded(h100)}, {share(row['data_center_h100_share'])} of all known"))
+    if power := row["data_center_power_mw"]:
+        facts.append(Fact("Power", f"{rounded(power)} MW"))
+    return facts
 
 
 def zone_facts(row: Row, profile: Profile, sources: Collection[str]) -> list[Fact]:

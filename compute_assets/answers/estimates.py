@@ -12,7 +12,7 @@ from compute_assets.answers.unknowns import Places, as_places, places_asked
 from compute_assets.marts import context
 from compute_assets.marts.context import GRID, OF_COUNTRY, OF_REGION
 from compute_assets.marts.selection import Selection
-from compute_assets.vocabulary import CLUSTERS, RANKED_TIERS
+from compute_assets.vocabulary import CLUSTERS, DATA_CENTERS, RANKED_TIERS
 
 KNOWN, NONE_KNOWN = "known", "none_known"
 PEOPLE = 10_000_000
@@ -39,18 +39,25 @@ def _years(column: str) -> pl.Expr:
 
 
 def capacity(con: DuckDBPyConnection, day: date, places: Places) -> pl.DataFrame:
-    """The rows of `country_capacity` with a `status`, of each place or by default of every country with a cluster.
+    """The rows of `country_capacity` with a `status`, of each place or by default of every country with a cluster."""
+    return _with_status(context.country_capacity(con, day), day, places, "status", CLUSTERS in context.sources(con))
 
-    A place without a cluster is `none_known`, and has no figure.
-    """
-    rows = context.country_capacity(con, day)
+
+def data_centers(con: DuckDBPyConnection, day: date, places: Places) -> pl.DataFrame:
+    """The same of `country_data_centers`, with a `data_center_status`."""
+    rows, is_published = context.country_data_centers(con, day), DATA_CENTERS in context.sources(con)
+    return _with_status(rows, day, places, "data_center_status", is_published)
+
+
+def _with_status(rows: pl.DataFrame, day: date, places: Places, name: str, is_published: bool) -> pl.DataFrame:
+    """A place without a row is `none_known`, and has no figure. If the source was never pulled, it has no status."""
     figures = rows.columns[2:]
     if places:
-        sums = as_places(rows, places).group_by("country").agg(_total(pl.col(name)) for name in figures)
-        rows = pl.DataFrame({"country": list(places)}).join(sums, on="country", how="left")
-    status = pl.when(pl.col("clusters").is_null()).then(pl.lit(NONE_KNOWN)).otherwise(pl.lit(KNOWN))
-    rows = rows.select(pl.lit(day).alias("day"), "country", status.alias("status"), *figures)
-    return rows.sort("h100_equivalents", "country", descending=[True, False], nulls_last=True)
+        sums = as_places(rows, places).group_by("country").agg(_total(pl.col(figure)) for figure in figures)
+        rows = pl.DataFrame({"country": list(places)}).join(sums, on="country", how="left", maintain_order="left")
+    without = pl.lit(NONE_KNOWN if is_published else None, pl.String)
+    status = pl.when(pl.col(figures[0]).is_null()).then(without).otherwise(pl.lit(KNOWN))
+    return rows.select(pl.lit(day).alias("day"), "country", status.alias(name), *figures)
 
 
 def clusters(selection: Selection) -> pl.DataFrame:
@@ -124,6 +131,5 @@ def profile(selection: Selection, tier: str = "tier") -> pl.DataFrame:
     row = capacity(con, day, places).rename({"status": "capacity_status"})
     for part in parts:
         row = row.join(part, on="country", how="left")
-    if CLUSTERS not in context.sources(con):
-        row = row.with_columns(capacity_status=pl.lit(None, pl.String))
-    return row.with_columns(without_population=pl.lit(",".join(sorted({*members} - {*counted["country"]}))))
+    row = row.with_columns(without_population=pl.lit(",".join(sorted({*members} - {*counted["country"]}))))
+    return row.join(data_centers(con, day, places), on=["day", "country"])

@@ -25,8 +25,8 @@ def gpus(
 ) -> Iterator[Answer]:
     """One row per accelerator model: the zones and countries that offer it. Overlapping groups count a zone once.
 
-    With `first_seen`, one row per model and country: the first snapshot that shows it there, and `lag_days` behind the
-    first country. Where `is_bound`, it may have come at any earlier time.
+    With `first_seen`, one row per model and country: the first day on which any source shows it there, in a zone or
+    in the region (`seen_in`), and `lag_days` behind the first country. Where `is_bound`, it may have come earlier.
     """
     with select(**scope) as selection:
         if first_seen:

@@ -72,7 +72,7 @@ def context_tables(context: dg.AssetExecutionContext, compute_assets_io: dg.Reso
 monthly_context = dg.define_asset_job(
     "monthly_context",
     dg.AssetSelection.groups(GROUP),
-    description="Pull the estimates of GPU clusters, energy and population, and publish them.",
+    description="Pull the estimates of data centers, GPU clusters, energy and population, and publish them.",
 )
 context_schedule = dg.ScheduleDefinition(
     name="context_schedule",

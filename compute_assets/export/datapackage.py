@@ -9,7 +9,7 @@ from typing import Any
 
 from compute_assets import clock
 from compute_assets.answers import credits
-from compute_assets.answers.estimate_text import clusters_caveat
+from compute_assets.answers.estimate_text import clusters_caveat, data_centers_caveat
 from compute_assets.answers.notes import LIMITS
 from compute_assets.export.tables import Table
 from compute_assets.marts import context
@@ -107,8 +107,10 @@ def _about_tables(selection: Selection, names: list[str]) -> list[str]:
             f"The tables {', '.join(estimates)} are other people's estimates, with their own years, under the licences "
             "in context_sources."
         )
-    if CAPACITY.keys() & names:
+    if "country_capacity" in names:
         notes.append(f"country_capacity is of {day}. {clusters_caveat(selection.con, day)}")
+    if "country_data_centers" in names:
+        notes.append(f"country_data_centers is of {day}. {data_centers_caveat(selection.con, day)}")
     return notes
 
 

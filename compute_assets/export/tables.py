@@ -88,7 +88,8 @@ def history(selection: Selection, first: date) -> list[Table]:
 def estimates(selection: Selection, without: Collection[str]) -> list[Table]:
     """The tables of the context that have rows, and the capacity on the day."""
     frames = {name: context.table(selection.con, name) for name in CONTEXT if name not in without}
-    frames |= dict.fromkeys(CAPACITY, context.country_capacity(selection.con, selection.day))
+    frames["country_capacity"] = context.country_capacity(selection.con, selection.day)
+    frames["country_data_centers"] = context.country_data_centers(selection.con, selection.day)
     return [_whole(name, (CONTEXT | CAPACITY)[name], rows) for name, rows in frames.items() if rows.height]
 
 

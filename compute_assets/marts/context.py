@@ -36,7 +36,8 @@ def require(con: DuckDBPyConnection, what: str, *any_of: str, by_id: bool = Fals
 
 def sizes(con: DuckDBPyConnection) -> dict[str, int]:
     """How many rows each table of figures has."""
-    return {name: table(con, name).height for name in ("gpu_clusters", "region_energy", "country_context")}
+    names = ("gpu_clusters", "data_center_timelines", "region_energy", "country_context")
+    return {name: table(con, name).height for name in names}
 
 
 def credit_lines(con: DuckDBPyConnection, *names: str, exact: bool = True) -> list[str]:
@@ -82,6 +83,20 @@ def country_capacity(con: DuckDBPyConnection, day: date) -> pl.DataFrame:
 def clusters_until(con: DuckDBPyConnection) -> date | None:
     """The day of the newest cluster that counts. Later days are not covered."""
     newest: date | None = table(con, "gpu_clusters").select(pl.max("counted_from")).item()
+    return newest
+
+
+def country_data_centers(con: DuckDBPyConnection, day: date) -> pl.DataFrame:
+    """The rows of the macro, largest first. There are none if the data centers are not published."""
+    limit = "" if data_centers_until(con) else "LIMIT 0"
+    return pl.DataFrame(con.sql(f"FROM country_data_centers(DATE '{day}') {limit}"))
+
+
+def data_centers_until(con: DuckDBPyConnection) -> date | None:
+    """The day of the newest row that is no forecast. Later days have its figures."""
+    newest: date | None = (
+        table(con, "data_center_timelines").filter(is_forecast=False).select(pl.max("dated_on")).item()
+    )
     return newest
 
 

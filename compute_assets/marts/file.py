@@ -98,8 +98,11 @@ class MartsFile:
             self.insert(table, [rows])
 
     def copy_context(self, marts: Path) -> None:
-        copies = (f"INSERT INTO {table} BY NAME FROM old.{table};" for table in (*CONTEXT, "internal.context"))
-        self._con.execute(f"ATTACH {literal(str(marts))} AS old (READ_ONLY, TYPE duckdb); {''.join(copies)} DETACH old")
+        self._con.execute(f"ATTACH {literal(str(marts))} AS old (READ_ONLY, TYPE duckdb)")
+        held = self._con.sql("SELECT table_name FROM duckdb_tables WHERE database_name = 'old'").fetchall()
+        for table in (*(name for (name,) in held if name in CONTEXT), "internal.context"):
+            self._con.execute(f"INSERT INTO {table} BY NAME FROM old.{table}")
+        self._con.execute("DETACH old")
         for (key,) in self._con.sql("SELECT key FROM internal.context WHERE content IS NULL").fetchall():
             self._con.execute("UPDATE internal.context SET content = ?", [context_content(self._store, key)])
 

@@ -26,7 +26,7 @@ from compute_assets.store.backend import Backend
 from compute_assets.store.context import ContextManifest, ContextPull
 from compute_assets.store.core import DamagedFileError
 from compute_assets.transforms import context as transforms
-from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS, UNKNOWN_COUNTRY
+from compute_assets.vocabulary import CARBON, CLUSTERS, DATA_CENTERS, POPULATION, REGIONS, UNKNOWN_COUNTRY
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ class ContextTable(NamedTuple):
 
 TABLES = {
     "gpu_clusters": ContextTable(transforms.gpu_clusters, (CLUSTERS,)),
+    "data_center_timelines": ContextTable(lambda rows: rows, (DATA_CENTERS,)),
     "region_energy": ContextTable(transforms.region_energy, (REGIONS,), ("regions",)),
     "country_context": ContextTable(transforms.country_context, (POPULATION, CARBON)),
 }
@@ -173,13 +174,14 @@ def _unknown_countries(rows: pl.DataFrame) -> list[Finding]:
     if "country_as_given" not in rows.columns:
         return []
     names = rows.filter(country=UNKNOWN_COUNTRY)["country_as_given"].drop_nulls().unique().sort().to_list()
-    problem = "GPU clusters in places that are no known country"
+    problem = "Epoch AI names places that are no known country"
     return [Finding(problem, names, f"They count in the total, under {UNKNOWN_COUNTRY}.")] if names else []
 
 
 def _differences(files: Mapping[str, bytes], seeds: Seeds, stored: Frames) -> list[str]:
     def compare() -> list[str]:
         made = _tables({name: CONTEXT_SOURCES[name].parse(content) for name, content in files.items()}, seeds)
-        return [f"{name} differs from what the raw pulls give." for name in made if not made[name].equals(stored[name])]
+        differing = (name for name in made if name in stored and not made[name].equals(stored[name]))
+        return [f"{name} differs from what the raw pulls give." for name in differing]
 
     return raw.parse(compare, lambda why: [f"A pull cannot be read. {why}"])

@@ -123,6 +123,8 @@ def rows(store: Backend, part: Part, current: Current) -> pl.DataFrame:
 
 def _catalogues(part: Part, current: Current) -> list[Pull]:
     found = (current.get(provider) for provider in part.providers)
+    if not part.needs_catalogue and any(pull.zones_observed for pull in current.values()):
+        return [pull for pull in found if pull]
     return [pull for pull in found if pull and pull.zones_observed and part.adds_to(pull)]
 
 

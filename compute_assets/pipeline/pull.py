@@ -16,6 +16,7 @@ from compute_assets.reference.names import ALL, provider_ids
 from compute_assets.reference.shipped import shipped_pairs
 from compute_assets.settings import Settings
 from compute_assets.sources import api, synthetic
+from compute_assets.sources.archives.registry import of_provider
 from compute_assets.sources.fetched import Fetched, Request, Unavailable
 from compute_assets.sources.registry import PULLABLE, SOURCES
 from compute_assets.store import pulls
@@ -50,11 +51,14 @@ class Observations:
 def choose_providers(named: Sequence[str], settings: Settings, store: Backend) -> list[str]:
     """The providers to pull. Those known only through imports may be named, but there is nothing to pull for them.
 
-    `all` adds to the default ones every other that can be reached.
+    The default ones are the method's, those that need no key, and those whose keys are set. `all` adds every other that
+    can be reached.
     """
     names = provider_ids(named or settings.providers)
     seeded = dict(shipped_pairs("providers", "provider", "in_method"))
-    usual = [name for name in PROVIDERS if seeded[name] == "true" or api.is_configured(name, settings)]
+    usual = [
+        name for name in PULLABLE if seeded[name] == "true" or of_provider(name) or api.is_configured(name, settings)
+    ]
     if not names:
         return usual
     if ALL in names:

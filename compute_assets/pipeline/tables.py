@@ -94,6 +94,7 @@ _SPECS = (
             _warning(regional_checks.listed_names_known, "Every chip and region of a list by region is in the seeds."),
         ),
     ),
+    TableSpec(regional.region_listings, "marts"),
     TableSpec(countries.country_profiles, "marts", (_references(checks.profile_references),)),
     TableSpec(
         prices.instance_prices,

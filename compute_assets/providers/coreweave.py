@@ -88,5 +88,4 @@ PROVIDER = Provider(
     collect=_collect,
     parse=_parse,
     sdk=plain_http.SDK,
-    only_when_named=True,
 )

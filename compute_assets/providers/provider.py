@@ -46,8 +46,6 @@ class Provider(Service):
     """Read the stored replies, without the SDK. If it raises, the whole pull has failed."""
     extra: str | None = None
     """The optional extra that installs its `sdk`."""
-    only_when_named: bool = False
-    """Never pulled by default. For a source outside the method that needs no key, and so is always ready."""
 
 
 @dataclass(frozen=True, kw_only=True)

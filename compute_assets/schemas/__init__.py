@@ -5,7 +5,7 @@ from compute_assets.schemas.accelerators import Accelerators
 from compute_assets.schemas.base import Table
 from compute_assets.schemas.prices import CountryPremiums, CountryPrices, InstancePrices
 from compute_assets.schemas.profiles import CountryProfiles
-from compute_assets.schemas.regional import RegionAccelerators
+from compute_assets.schemas.regional import RegionAccelerators, RegionListings
 
 SCHEMAS: dict[str, type[Table]] = {
     "snapshots": tables.Snapshots,
@@ -19,6 +19,7 @@ SCHEMAS: dict[str, type[Table]] = {
     "accelerators": Accelerators,
     "country_profiles": CountryProfiles,
     "region_accelerators": RegionAccelerators,
+    "region_listings": RegionListings,
     "instance_prices": InstancePrices,
     "country_prices": CountryPrices,
     "country_premiums": CountryPremiums,

@@ -7,7 +7,7 @@ import pandera.polars as pa
 
 from compute_assets.schemas.base import COUNTRY_CODE, Table, figure
 from compute_assets.schemas.tables import PROVIDER, REGION
-from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS, SECTORS
+from compute_assets.vocabulary import CARBON, CLUSTERS, DATA_CENTERS, POPULATION, REGIONS, SECTORS
 
 _COUNTRY = "ISO 3166-1 alpha-2."
 _YEAR = "The year that the figures are of."
@@ -55,6 +55,23 @@ class GpuClusters(Table):
         unique = ("row_number",)
 
 
+class DataCenterTimelines(Table):
+    """One row per large AI data center and date, as estimated by Epoch AI. A row replaces the site's earlier ones, and
+    some are forecasts, so do not sum this table: country_data_centers(day) counts the right rows.
+    """
+
+    name: str = pa.Field(description="The data center.")
+    dated_on: date = pa.Field(description="The day from which the row's figures hold.")
+    country: str = pa.Field(str_matches=COUNTRY_CODE, description=f"{_COUNTRY} ZZ if it is not known.")
+    h100_equivalents: float = _at_least_zero("Peak performance, as a number of NVIDIA H100s. 0 while it is built.")
+    power_mw: float = _at_least_zero("The whole site's power, in megawatts.")
+    is_listed: bool = pa.Field(description="Whether Epoch AI's list of data centers has the site, beside its timeline.")
+    is_forecast: bool = pa.Field(description="Whether it is dated after the files' own day. Such a row never counts.")
+
+    class Config:
+        unique = ("name", "dated_on")
+
+
 class RegionEnergy(Table):
     """One row per cloud region and year, as gathered by the Green Software Foundation. A null is unknown."""
 
@@ -87,11 +104,9 @@ class CountryContext(Table):
 
 
 class ContextSources(Table):
-    """One row per source of gpu_clusters, region_energy and country_context, with its credit. A source that was never
-    pulled has no row.
-    """
+    """One row per source of the context, with its credit. A source that was never pulled has no row."""
 
-    source: str = pa.Field(isin=(CLUSTERS, REGIONS, CARBON, POPULATION), description="The source's id.")
+    source: str = pa.Field(isin=(CLUSTERS, DATA_CENTERS, REGIONS, CARBON, POPULATION), description="The source's id.")
     title: str = pa.Field(description="Whose data it is.")
     url: str = pa.Field(description="Where it is published.")
     licence: str = pa.Field(description="The terms on which it is published.")
@@ -129,10 +144,28 @@ class CountryCapacity(Table):
         unique = ("day", "country")
 
 
+class CountryDataCenters(Table):
+    """One row per country with a large AI data center that Epoch AI follows, on a day. A country without a row has
+    none known. They overlap the clusters of country_capacity: never add the two.
+    """
+
+    day: date = pa.Field(description="The day asked for. It need not have a snapshot.")
+    country: str = pa.Field(str_matches=COUNTRY_CODE, description=f"{_COUNTRY} ZZ holds the sites without one.")
+    data_centers: int = pa.Field(description="The sites that count on the day, those being built included.")
+    data_centers_running: int = pa.Field(description="Those of them that have chips at work.")
+    data_center_h100_equivalents: float = _at_least_zero("Their peak performance, as a number of NVIDIA H100s.")
+    data_center_h100_share: float = _share("The country's share of the H100 equivalents of all these data centers.")
+    data_center_power_mw: float = _at_least_zero("Their power, in megawatts.")
+
+    class Config:
+        unique = ("day", "country")
+
+
 CONTEXT: dict[str, type[Table]] = {
     "gpu_clusters": GpuClusters,
+    "data_center_timelines": DataCenterTimelines,
     "region_energy": RegionEnergy,
     "country_context": CountryContext,
     "context_sources": ContextSources,
 }
-CAPACITY: dict[str, type[Table]] = {"country_capacity": CountryCapacity}
+CAPACITY: dict[str, type[Table]] = {"country_capacity": CountryCapacity, "country_data_centers": CountryDataCenters}

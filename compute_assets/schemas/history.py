@@ -82,22 +82,28 @@ class ZoneHistory(Table):
 
 
 class AcceleratorFirstSeen(Table):
-    """One row per country and accelerator model, with the first snapshot that shows it there. That is an arrival only
-    where `is_arrival` is true.
+    """One row per country and accelerator model, with the first day on which any source shows it there. That is an
+    arrival only where `is_arrival` is true.
     """
 
     country: str = pa.Field(str_matches=COUNTRY_CODE, description=_COUNTRY)
     accelerator_model: str = pa.Field(description="The chip, spelled as in the method's table.")
-    first_seen: date = pa.Field(description="The first snapshot that shows it in the country.")
-    last_seen: date = pa.Field(description="The last snapshot that shows it in the country.")
+    first_seen: date = pa.Field(
+        description="The first snapshot, or version of Google's list by region, to show it in the country."
+    )
+    last_seen: date = pa.Field(description="The last that shows it in the country.")
     providers: str = pa.Field(description=f"Those that offered it on the first day. {_LIST}")
-    zone_count: int = pa.Field(description="Zones that offered it on the first day.")
+    zone_count: int = pa.Field(nullable=True, description="Zones that offered it on the first day. Null if not known.")
     cause: str = pa.Field(description="Why it shows from that day: provider, coverage, source or classification.")
     is_arrival: bool = pa.Field(
-        description="Whether the same source had looked at each of those zones before, and not found it. Providers not "
-        "observed may have had it earlier."
+        description="Whether the same source had looked at each of those zones or regions before, and not found it. "
+        "Providers not observed may have had it earlier."
     )
     absent_on: date = pa.Field(nullable=True, description="For an arrival: the date of the last data that lacked it.")
+    seen_in: str = pa.Field(isin=("zone", "region"), description="`region` if no zone was known to have it at first.")
+    first_seen_in_zone: date = pa.Field(
+        nullable=True, description="The first snapshot that shows it in a zone, if any does."
+    )
 
     class Config:
         unique = ("country", "accelerator_model")

@@ -1,6 +1,6 @@
 """Chips that are known only by region."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 import pandera.polars as pa
 
@@ -33,3 +33,24 @@ class RegionAccelerators(Dated):
 
     class Config:
         unique = ("snapshot_date", "provider", "region", "accelerator_model", "accelerator_variant")
+
+
+class RegionListings(Dated):
+    """One row per day, region and accelerator model that a provider's list of chips by region has ever had, up to that
+    day. Only Google has such a list with a history. The dates are those of the list's versions.
+    """
+
+    provider: str = pa.Field(description=PROVIDER)
+    region: str = pa.Field(description=REGION)
+    country: str = pa.Field(str_matches=COUNTRY_CODE, description=COUNTRY)
+    accelerator_model: str = pa.Field(description=MODEL)
+    absent_on: date = pa.Field(nullable=True, description="The version before the first to have it. Null if none.")
+    first_listed: date = pa.Field(description="The first version that has it.")
+    last_listed: date = pa.Field(description="The last version that has it.")
+    part: str = pa.Field(description="The list: `google_history` is Google's own, as copied by Cyclenerd.")
+    source: str = pa.Field(isin=words.SOURCE_NAMES, description="Where the row came from.")
+    source_ref: str = pa.Field(description="The commit of the newest version that was read.")
+    observed_at: datetime = pa.Field(description="When that version was made, in UTC.")
+
+    class Config:
+        unique = ("snapshot_date", "provider", "region", "accelerator_model")

@@ -97,7 +97,11 @@ class ZoneInstances(DatedZone):
     accelerator_model: str = pa.Field(nullable=True, description=f"{MODEL} Null on CPU types.")
     accelerator_variant: str = pa.Field(description=VARIANT)
     accelerator_count: float = figure("Chips per instance; a fraction for a slice. Null if there is none, or unknown.")
-    offering_kind: str = pa.Field(isin=words.OFFERING_KINDS, description="`attachable` is a chip that is sold apart.")
+    offering_kind: str = pa.Field(
+        isin=words.OFFERING_KINDS,
+        description="`attachable` is a chip that is sold apart. `unknown` stands for all that a zone offers, where "
+        "its source lists the zone and does not say whether it has a chip.",
+    )
     vcpus: float = pa.Field(nullable=True, ge=0, description="Virtual CPUs.")
     memory_gib: float = pa.Field(nullable=True, ge=0, description="Host memory in GiB.")
     accelerator_raw: str = pa.Field(nullable=True, description="The source's own name for the chip.")
@@ -132,7 +136,9 @@ class ZoneTiers(DatedZone):
     best_accelerator: str = pa.Field(
         nullable=True, description="A chip that gives the zone its tier; among equals, the one with most memory."
     )
-    has_unclassified: bool = pa.Field(description="Whether it offers a chip that the method does not list.")
+    has_unclassified: bool = pa.Field(
+        description="Whether it offers a chip that the method does not list, or its source does not tell its chips."
+    )
     can_train: bool = pa.Field(nullable=True, description="Tier 1. Null, not false, if the zone has an unlisted chip.")
     can_finetune: bool = pa.Field(nullable=True, description="Tier 1 or 2. Null as for `can_train`.")
     can_infer: bool = pa.Field(nullable=True, description="Tier 1, 2 or 3. Null as for `can_train`.")

@@ -24,7 +24,7 @@ def render(publication: Publication, base_url: str) -> bytes:
     found = sorted(_changes(publication).items(), reverse=True)[:_MOST_ENTRIES]
     updated = found[0][0][0] if found else publication.selection.day
     _head(feed, base_url or _ID, f"{credits.TITLE}: what providers changed", updated, f"{base_url}index.html")
-    _add(feed, "subtitle", f"A change is dated by the first snapshot that shows it. {credits.INDEPENDENT}")
+    _add(feed, "subtitle", f"A change is dated by the first snapshot or list that shows it. {credits.INDEPENDENT}")
     _add(SubElement(feed, "author"), "name", "compute-assets")
     SubElement(feed, "link", rel="self", href=f"{base_url}{FEED}")
     for (day, provider), by_country in found:
@@ -50,11 +50,12 @@ def _changes(publication: Publication) -> dict[tuple[date, str], dict[str, list[
         found[day, provider][country].append(f"{plural(zones, 'zone')} {what}")
     chosen = publication.selection
     arrivals = chosen.con.sql(
-        "SELECT first_seen, unnest(providers) AS provider, country, accelerator_model "
+        "SELECT first_seen, unnest(providers) AS provider, country, accelerator_model, seen_in "
         f"FROM first_sightings(until := DATE '{chosen.day}') WHERE is_arrival ORDER BY ALL"
     )
-    for day, provider, country, model in arrivals.fetchall():
-        found[day, provider][country].append(f"{model} seen for the first time")
+    for day, provider, country, model, seen_in in arrivals.fetchall():
+        where = ", in the region" if seen_in == "region" else ""
+        found[day, provider][country].append(f"{model} seen for the first time{where}")
     return found
 
 

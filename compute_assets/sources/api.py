@@ -52,10 +52,10 @@ def check_access(provider: str, settings: Settings) -> None:
 
 
 def is_configured(provider: str, settings: Settings) -> bool:
-    """Whether the user set this provider up. Allowing the machine's identity does not single out any provider."""
+    """Whether it needs no key, or the user set it up. Allowing the machine's identity singles out no provider."""
     own = Settings({**settings.env, f"{PREFIX}INSTANCE_CREDENTIALS": "false"})
     cloud = PROVIDERS.get(provider)
-    return cloud is not None and not cloud.only_when_named and cloud.find_credentials(own) is not None
+    return cloud is not None and cloud.find_credentials(own) is not None
 
 
 def fetch(provider: str, settings: Settings) -> Fetched:

@@ -22,7 +22,7 @@ from compute_assets.text import did_you_mean
 class Finding(NamedTuple):
     provider: str
     status: str
-    """`ok`, `failed`, `no_credentials`, `not_covered`, `archive_only`, or `not_checked` if pulled only when named."""
+    """`ok`, `failed`, `no_credentials`, `not_covered` or `archive_only`."""
     credentials: str | None
     """Where they were found."""
     archive: str | None
@@ -39,7 +39,7 @@ def diagnose(named: Sequence[str], settings: Settings) -> list[Finding]:
                 f"{name!r} has no collector.{did_you_mean(name, PULLABLE)} Choose from {', '.join(PULLABLE)}."
             )
     chosen = names or _ids(settings.providers)
-    examine = partial(_examine, settings=settings, named=bool(chosen))
+    examine = partial(_examine, settings=settings)
     # For Ctrl-C: unlike an executor's, these threads do not hold up the exit. And once Polars is imported, only a wait
     # with a timeout can be interrupted.
     with ThreadPool(len(PULLABLE)) as pool:
@@ -63,18 +63,16 @@ def _why_no_archives(settings: Settings) -> str | None:
     return None if shutil.which("git") else "Archives cannot be read: git is not installed. Install git."
 
 
-def _examine(name: str, settings: Settings, named: bool) -> Finding:
+def _examine(name: str, settings: Settings) -> Finding:
     archive = of_provider(name)[0].repository if of_provider(name) and not _why_no_archives(settings) else None
     if name not in PROVIDERS:
-        detail = _why_no_archives(settings) or f"Read only from its archive, when named: --provider {name}."
+        detail = _why_no_archives(settings) or "Read only from its archive."
         return Finding(name, "archive_only" if archive else "not_covered", None, archive, detail)
     found = PROVIDERS[name].find_credentials(settings)
     try:
         api.check_access(name, settings)
     except Unavailable as error:
         return Finding(name, error.status, found, archive, str(error))
-    if not named and PROVIDERS[name].only_when_named:
-        return Finding(name, "not_checked", found, archive, f"Pulled only when named: --provider {name}.")
     if failure := api.probe(name, settings):
         return Finding(name, "failed", found, archive, failure)
     return Finding(name, "ok", found, archive, None)

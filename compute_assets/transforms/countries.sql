@@ -83,7 +83,7 @@ CREATE TABLE the_profiled_zones AS
 SELECT
     place, members, provider, zone_id, $tier AS tier, extended_tier, observed_on,
     $tier <= 'tier_3' AND $tier <> 'no_gpu' AS is_ai,
-    unlisted IS NOT NULL AS has_unlisted,
+    unlisted IS NOT NULL OR the_counted_zones.$tier = 'unclassified' AS has_unlisted,
     origin_of(home_country, members) AS origin
 FROM the_counted_zones
 LEFT JOIN (SELECT provider, home_country FROM the_coverage WHERE region IS NULL) USING (provider)

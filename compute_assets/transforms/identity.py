@@ -19,6 +19,7 @@ _NOT_FIGURES = {
     "coverage": ("detail", "source_ref", "observed_at", "failure"),
     "accelerators": ("source", "note"),
     "region_accelerators": ("source_ref", "observed_at"),
+    "region_listings": ("source_ref", "observed_at"),
     "instance_prices": ("source_ref", "observed_at"),
 }
 # These lead, so that the largest table comes sorted already.

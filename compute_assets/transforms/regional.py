@@ -1,10 +1,12 @@
-"""Chips that are known in a region, but in none of its zones."""
+"""Chips that are known by region: those in none of its zones, and since when a list has had each."""
 
 from datetime import date
 
 import polars as pl
 
 from compute_assets.catalogue import Offering
+from compute_assets.schemas.base import dtypes
+from compute_assets.schemas.regional import RegionListings
 from compute_assets.transforms.chips import Classifier
 from compute_assets.transforms.places import Places
 from compute_assets.transforms.tiers import ZONE, chip_tiers
@@ -33,7 +35,10 @@ def region_accelerators(
     known = _without_a_zone(zones, coverage, zone_instances)
     if google_regions.height:
         classifier = Classifier(accelerator_names, instance_families, specifications, tiers)
-        known = pl.concat([known, _listed(google_regions, classifier)], how="diagonal_relaxed")
+        listed = (
+            _named(google_regions, classifier).drop("accelerator_raw").with_columns(availability=pl.lit("available"))
+        )
+        known = pl.concat([known, listed], how="diagonal_relaxed")
     in_zones = zone_accelerators.join(zones.select(*ZONE, "region"), on=ZONE)
     chips = (
         known.join(in_zones, on=[*REGION, "accelerator_model"], how="anti")
@@ -42,6 +47,30 @@ def region_accelerators(
         .unique([*REGION, *_CHIP], keep="first")
     )
     return chip_tiers(chips, tiers, extended_tiers).with_columns(snapshot_date=pl.lit(day))
+
+
+def region_listings(
+    day: date,
+    coverage: pl.DataFrame,
+    google_history: pl.DataFrame,
+    regions: pl.DataFrame,
+    accelerator_names: pl.DataFrame,
+    instance_families: pl.DataFrame,
+    specifications: pl.DataFrame,
+    tiers: pl.DataFrame,
+) -> pl.DataFrame:
+    """A model dates from the first of its names. Names that are not known may be different chips, and are left out."""
+    if google_history.is_empty():
+        return pl.DataFrame(schema=dtypes(RegionListings))
+    listed = _named(google_history, Classifier(accelerator_names, instance_families, specifications, tiers))
+    return (
+        listed.filter(pl.col("accelerator_model") != UNIDENTIFIED)
+        .sort("first_listed", "absent_on")
+        .group_by(*REGION, "accelerator_model")
+        .agg(pl.col("absent_on", "first_listed", "part", *_ORIGIN).first(), pl.max("last_listed"))
+        .join(_counted_regions(day, listed, coverage, Places(regions)), on=REGION)
+        .with_columns(snapshot_date=pl.lit(day))
+    )
 
 
 def _without_a_zone(zones: pl.DataFrame, coverage: pl.DataFrame, zone_instances: pl.DataFrame) -> pl.DataFrame:
@@ -55,13 +84,13 @@ def _without_a_zone(zones: pl.DataFrame, coverage: pl.DataFrame, zone_instances:
     )
 
 
-def _listed(listed: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+def _named(listed: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     names, rows = ["provider", "accelerator_raw"], []
     for provider, name in listed.select(names).unique().rows():
         chip = classifier.identify(provider, Offering("", accelerator_raw=name, kind="attachable"))
         rows.append((provider, name, *((chip.model, chip.variant) if chip else (UNIDENTIFIED, ""))))
     chips = pl.DataFrame(rows, schema=[*names, *_CHIP], orient="row")
-    return listed.join(chips, on=names).select(*REGION, *_CHIP, *_ORIGIN, "part", availability=pl.lit("available"))
+    return listed.join(chips, on=names)
 
 
 def _counted_regions(day: date, known: pl.DataFrame, coverage: pl.DataFrame, places: Places) -> pl.DataFrame:

@@ -44,7 +44,7 @@ def zone_tiers(
     providers: pl.DataFrame,
     specifications: pl.DataFrame,
 ) -> pl.DataFrame:
-    """A row for every counted zone. Only one that has no chip at all is `no_gpu`."""
+    """A row for every counted zone. Only one that is known to have no chip is `no_gpu`."""
     memory = specifications.group_by("accelerator_model").agg(pl.col("memory_gb").min())
     # Tier names sort best first, and `unclassified` after them all.
     best = (
@@ -64,13 +64,18 @@ def zone_tiers(
             has_unclassified=(pl.col("tier") == UNCLASSIFIED).any(),
         )
     )
+    unknown = zone_instances.filter(offering_kind="unknown").select(*ZONE, is_unknown=True).unique()
+    without_a_chip = pl.when("is_unknown").then(pl.lit(UNCLASSIFIED)).otherwise(pl.lit(NO_GPU))
     return (
         zones.filter("counted")
         .join(best, on=ZONE, how="left")
+        .join(unknown, on=ZONE, how="left")
         .join(_accelerator_offer_hashes(zone_instances), on=ZONE, how="left")
         .join(providers.select("provider", "in_method"), on="provider", how="left")
         .with_columns(
-            pl.col("tier", "extended_tier").fill_null(NO_GPU), pl.col("has_unclassified", "in_method").fill_null(False)
+            pl.col("tier", "extended_tier").fill_null(without_a_chip),
+            pl.col("in_method").fill_null(False),
+            has_unclassified=pl.coalesce("has_unclassified", "is_unknown", False),
         )
         .with_columns(_can(task).alias(f"can_{task}") for task in TASK_TIERS)
     )

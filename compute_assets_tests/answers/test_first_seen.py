@@ -42,8 +42,8 @@ def found(store):
 @pytest.mark.parametrize("observed_only", [False, True])
 def test_a_date_is_a_bound_unless_the_zones_were_seen_without_the_chip(found, observed_only):
     assert found(observed_only=observed_only) == [
+        ("NO", FIRST, True, None, 0, ""),
         ("ZA", FIRST, True, None, 0, "gcp"),
-        ("NO", SECOND, True, None, 10, ""),
         ("SE", SECOND, False, FIRST, 10, ""),
         # Google's zone came into sight on the same day, and may have had it all along.
         ("DE", THIRD, True, None, 30, ""),
@@ -57,7 +57,7 @@ def test_filters_keep_the_lag_behind_the_first_anywhere(found):
 
 
 def test_a_day_knows_nothing_of_later_ones(found):
-    assert [(row[0], row[-1]) for row in found(date=SECOND)] == [("ZA", ""), ("NO", ""), ("SE", "")]
+    assert [(row[0], row[-1]) for row in found(date=SECOND)] == [("NO", ""), ("ZA", ""), ("SE", "")]
 
 
 def test_the_table_marks_bounds_and_names_where_it_was_not_seen(cli, store, use_store):

@@ -9,11 +9,14 @@ from compute_assets.pipeline import context
 from compute_assets.sources.context.registry import CONTEXT_SOURCES
 from compute_assets_tests.support.context import (
     CARBON,
+    CENTERS,
     CLUSTERS,
     FILES,
     POPULATION,
     REGIONS,
+    TIMELINES,
     EpochServer,
+    centers_pull,
     git_base,
     store_pull,
 )
@@ -38,6 +41,11 @@ def epoch(monkeypatch):
         ("epoch_clusters", CLUSTERS.replace(b"True", b"Yes"), "lists no existing cluster"),
         ("epoch_clusters", CLUSTERS.replace(b"2024-01-01", b"1/1/24"), "'1/1/24' in the column"),
         ("epoch_clusters", CLUSTERS.replace(b",600,", b",NaN,"), "not a number"),
+        ("epoch_data_centers", centers_pull(centers=b"<html>Sign in</html>"), "is a web page"),
+        ("epoch_data_centers", centers_pull(centers=CENTERS.partition(b"Malaysia")[0]), "lists 1 of the 3"),
+        ("epoch_data_centers", centers_pull(timelines=TIMELINES.partition(b"Eps")[0]), "no timeline of Epsilon"),
+        ("epoch_data_centers", centers_pull(timelines=TIMELINES.replace(b"Date", b"Day")), "no column 'Date'"),
+        ("epoch_data_centers", centers_pull(centers=CENTERS.replace(b"000", b"500")), "cannot be told apart"),
         ("cloud_regions", REGIONS.replace(b"Google Cloud", b"GCP"), "none of Google Cloud"),
         ("cloud_regions", REGIONS.replace(b"0.2,450", b"20,450"), "does not fit region_energy"),
         ("grid_carbon", b"[]", "an entry for each country"),
@@ -72,7 +80,7 @@ def test_only_the_monthly_job_has_the_context():
     graph = defs.resolve_asset_graph()
     group = {key for key in graph.get_all_asset_keys() if graph.get(key).group_name == "context"}
     jobs = {job.name: job.asset_layer.selected_asset_keys & group for job in defs.resolve_all_job_defs()}
-    assert len(group) == 8 and jobs["monthly_context"] == group and not jobs["daily_snapshot"]
+    assert len(group) == 10 and jobs["monthly_context"] == group and not jobs["daily_snapshot"]
     schedule = defs.resolve_schedule_def("context_schedule")
     assert (schedule.job_name, schedule.cron_schedule) == ("monthly_context", "0 5 1 * *")
 
@@ -85,7 +93,7 @@ def test_the_command_publishes_before_any_day_and_outlasts_its_sources(cli, epoc
 
     monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", git_base(tmp_path / "git"))
     some = cli("context")
-    assert some.code == 0 and some.err.count("Warning") == 1 and "HTTP 503" in some.err
+    assert some.code == 0 and some.err.count("Warning") == 2 and "HTTP 503" in some.err
     assert "no data on GPU clusters" in cli("capacity").err
 
     epoch.status = 200
@@ -96,12 +104,12 @@ def test_the_command_publishes_before_any_day_and_outlasts_its_sources(cli, epoc
     epoch.status = 404
     (tmp_path / "git").rename(tmp_path / "gone")
     kept = cli("context")
-    assert kept.code == 0 and " ".join(kept.err.split()).count("stays in use") == 4
+    assert kept.code == 0 and " ".join(kept.err.split()).count("stays in use") == 5
     assert cli("capacity", "--format", "json").json() == known and cli("verify").code == 0
 
     asked = len(epoch.asked)
     assert cli("demo").code == 0 and len(epoch.asked) == asked
-    assert query("SELECT count(*) FROM context_sources") == [(4,)]
+    assert query("SELECT count(*) FROM context_sources") == [(5,)]
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""The real files of the four sources, through the command, beside a real day that was published without keys."""
+"""The real files of the sources, through the command, beside a real day that was published without keys."""
 
 import gzip
 import shutil
@@ -12,6 +12,7 @@ from compute_assets_tests.support.context import EpochServer, store_pull
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.mirror import real_mirror
 from compute_assets_tests.support.shared import SHARED, needs_shared
+from compute_assets_tests.support.stores import real_centers
 from compute_assets_tests.support.synthetic import Writer
 
 pytestmark = [pytest.mark.slow, needs_shared]
@@ -25,7 +26,7 @@ def recording():
 def real_store(cli, demo_store, tmp_path_factory):
     path = tmp_path_factory.mktemp("real") / "store"
     shutil.copytree(demo_store, path)
-    with pytest.MonkeyPatch.context() as patch, EpochServer(recording()) as epoch:
+    with pytest.MonkeyPatch.context() as patch, EpochServer(recording(), *real_centers()) as epoch:
         for name, value in {"STORE": str(path), "GIT_BASE": real_mirror(), "EPOCH_ENDPOINT": epoch.url}.items():
             patch.setenv(f"COMPUTE_ASSETS_{name}", value)
         result = cli("context")
@@ -55,6 +56,13 @@ def test_the_worked_capacity_of_2025_05_11():
         ("ZZ", 14, 24_002, 2.1, 52, 0),
     ]
     assert query("SELECT count(*), max(counted_from)::VARCHAR FROM gpu_clusters") == [(786, "2025-07-22")]
+
+
+def test_the_worked_data_centers_of_2026_07_07_and_no_forecast_on_a_later_day(cli):
+    assert "68 data centers known on 2026-07-07, with 10,234,088 H100 eq" in cli("capacity", "--date", "2026-07-07").out
+    for day in ("2026-07-07", "2026-12-01", "2030-01-01"):
+        rows = compute_assets.capacity(date=day).select("country", pl.col("data_center_h100_equivalents").round())
+        assert rows.head(2).rows() == [("US", 9_379_111), ("CN", 380_495)]
 
 
 def test_a_file_with_only_the_standard_analysis_gives_the_same(store_path):

@@ -64,7 +64,7 @@ def test_any_table_arrives_in_the_same_run_and_in_a_later_one(pulled, store_path
     received.clear()
     assert materialize("takes_all", location=MERGED).success
     assert all(received[name].equals(same_run[name]) for name in EVERY)
-    from_parts = {"region_accelerators", "instance_prices", "country_prices", "country_premiums"}
+    from_parts = {"region_accelerators", "region_listings", "instance_prices", "country_prices", "country_premiums"}
     assert {name for name in EVERY if received[name].is_empty()} == from_parts
 
     promote_t4()

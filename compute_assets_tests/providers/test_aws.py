@@ -8,11 +8,13 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from compute_assets import clock
-from compute_assets.catalogue import Offering, RawFile
+from compute_assets.catalogue import RawFile
 from compute_assets.providers.aws.catalogue import by_type, parse_catalogue
+from compute_assets.reference.seeds import load_seeds
 from compute_assets.settings import Settings
 from compute_assets.sources import api
 from compute_assets.sources.archives import moto as moto_files
+from compute_assets.transforms.chips import Classifier
 from compute_assets_tests.providers.pulls import expected, limits, observed, pull
 from compute_assets_tests.support.replay import server_for
 from compute_assets_tests.support.replay.aws import KEY_ID, SECRET, real_catalogue
@@ -69,11 +71,19 @@ def test_each_accelerator_field_is_read_and_no_chip_counts_twice(record, chips):
     assert [(item.accelerator_raw, item.accelerator_count, item.accelerator_memory_gib) for item in offerings] == chips
 
 
-@pytest.mark.parametrize(("name", "raw"), [("p9.large", ""), ("p5.large", ""), ("m5.metal", None)])
-def test_an_undescribed_type_is_reported_and_is_a_cpu_type_only_if_its_family_is(name, raw):
-    offerings, region = offerings_of(name, {"m5.large": {}, "p5.48xlarge": {"GpuInfo": {}}})
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        *((name, "unidentified") for name in ("p9.large", "g9e.large", "trn9.large", "zz1.large")),
+        *((name, None) for name in ("c9g.large", "m9g.large", "m5.metal")),
+    ],
+)
+def test_an_undescribed_type_is_reported_and_has_a_chip_only_in_a_gpu_family(name, model):
+    [offering], region = offerings_of(name, {"m5.large": {}, "zz1.48xlarge": {"GpuInfo": {}}})
+    seeds = map(load_seeds().__getitem__, ("accelerator_names", "instance_families", "specifications", "tiers"))
+    chip = Classifier(*seeds).identify("aws", offering)
 
-    assert offerings == [Offering(name, accelerator_raw=raw)]
+    assert (chip and chip.model) == model
     assert name in region.detail
 
 

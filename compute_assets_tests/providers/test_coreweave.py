@@ -1,10 +1,16 @@
+import re
+from datetime import date
+
 import pytest
 
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.sources import api
 from compute_assets.transforms.chips import Classifier
 from compute_assets_tests.providers.pulls import pull, settings_for
+from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.replay import server_for
+from compute_assets_tests.support.shared import SHARED, needs_shared
+from compute_assets_tests.support.synthetic import publish
 
 
 @pytest.fixture
@@ -19,8 +25,28 @@ def classifier():
     return Classifier(*(seeds[name] for name in ("accelerator_names", "instance_families", "specifications", "tiers")))
 
 
-def test_it_is_never_pulled_by_default(server):
-    assert not api.is_configured("coreweave", settings_for(server))
+@needs_shared
+def test_the_rows_of_the_real_page_give_18_zones_with_every_chip_and_country_known(server, store_path):
+    """The page is put together from the notes on a real copy."""
+    notes = (SHARED / "providers" / "coreweave.md").read_text()
+    rows = re.findall(r"^\| (.+) \| `(.+)` \| (.+) \|$", notes, re.MULTILINE)
+    zones = sorted({"US-EAST-17A", *(zone for *_, cell in rows for zone in cell.split(", "))} - {"none"})
+
+    def table(rows):
+        lines = [["", *(f"[{zone}](/platform/regions#{zone.lower()})" for zone in zones)], ["---"] * (len(zones) + 1)]
+        lines += [[f"[{name}](/{id_})", *("Yes" if z in cell else "" for z in zones)] for name, id_, cell in rows]
+        return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+    server.page = f"# Page\n\n## GPU instances\n\n{table(rows)}\n## CPU instances\n\n{table([('CPU', 'cpu', zones)])}"
+    publish(store_path, date(2026, 8, 5), coreweave=pull(server))
+
+    by_country = "SELECT country, count(*), count(*) FILTER (tier = 'tier_1') FROM zone_tiers GROUP BY 1 ORDER BY 1"
+    assert query(by_country) == [("CA", 1, 0), ("ES", 2, 2), ("US", 15, 13)]
+    chips = dict(query("SELECT accelerator_model, max(max_count) FROM zone_accelerators GROUP BY 1"))
+    eights = dict.fromkeys(("B300", "B200", "H200", "H100", "RTX PRO 6000", "L40S", "L40", "A100"), 8)
+    assert chips == {f"NVIDIA {name}": count for name, count in (eights | {"GB300": 4, "GB200": 4, "GH200": 1}).items()}
+    seeded = set(load_seeds()["regions"].filter(provider="coreweave")["region"])
+    assert {zone[:-1] for zone in zones} <= seeded
 
 
 @pytest.mark.parametrize(
@@ -49,6 +75,7 @@ def test_a_page_of_another_layout_is_a_failed_pull(server, old, new, complaint):
         ("B300 (InfiniBand)", "NVIDIA B300"),
         ("GB200 NVL72-powered instances", "NVIDIA GB200"),
         ("RTX PRO 6000 Blackwell Server Edition (High Memory)", "NVIDIA RTX PRO 6000"),
+        ("GB300 NVL72 Spectrum-X RoCE", "NVIDIA GB300"),
         ("L40", "NVIDIA L40"),
         ("GH200", "NVIDIA GH200"),
     ],

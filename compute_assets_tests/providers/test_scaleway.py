@@ -3,7 +3,6 @@
 import pytest
 
 from compute_assets.collect.replies import Replies
-from compute_assets.settings import Settings
 from compute_assets.sources import api
 from compute_assets_tests.providers.outcomes import Tables
 from compute_assets_tests.providers.pulls import expected, fetch, observed, pull
@@ -75,7 +74,3 @@ def test_pages_that_do_not_reach_a_stated_total_are_no_list(server, headers):
 
     assert observed(catalogue) == expected(server, without=["fr-par"])
     assert "malformed reply" in catalogue.regions["fr-par"].detail
-
-
-def test_it_is_pulled_only_when_named():
-    assert not api.is_configured("scaleway", Settings({}))

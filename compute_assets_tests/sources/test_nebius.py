@@ -10,6 +10,7 @@ from compute_assets_tests.support.fixtures import FIXTURES
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.mirror import SyntheticArchive, real_mirror
 from compute_assets_tests.support.shared import needs_shared
+from compute_assets_tests.support.stores import SEVEN
 from compute_assets_tests.support.synthetic import Writer
 
 
@@ -25,12 +26,11 @@ def test_two_providers_share_a_clone_and_keep_their_own_parsers(tmp_path):
     assert len([path for path in (tmp_path / "cache").iterdir() if path.is_dir()]) == 1
 
 
-def test_it_is_pulled_only_when_named(store_path, monkeypatch):
-    monkeypatch.setenv("COMPUTE_ASSETS_GIT_BASE", store_path.as_uri())
+def test_every_cloud_that_needs_no_key_is_pulled_by_default(store_path):
     run = Writer(store_path)
 
-    assert {"nebius", "scaleway"}.isdisjoint(choose_providers([], run.settings, run.store))
-    assert {"nebius", "scaleway"} <= set(choose_providers(["all"], run.settings, run.store))
+    others = set(choose_providers([], run.settings, run.store)) - set(SEVEN.split(","))
+    assert others == {"nebius", "scaleway", "coreweave", "ibm"}
 
 
 @needs_shared

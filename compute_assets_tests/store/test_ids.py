@@ -21,6 +21,7 @@ SMALL = pl.DataFrame(
 )
 WORDING = {
     "region_accelerators": {"source_ref", "observed_at"},
+    "region_listings": {"source_ref", "observed_at"},
     "instance_prices": {"source_ref", "observed_at"},
     "coverage": {"detail", "source_ref", "observed_at"},
     "accelerators": {"source", "note"},

@@ -8,7 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from compute_assets import clock
 from compute_assets.catalogue import RawFile
+from compute_assets.collect.replies import Exchange, write_replies
 from compute_assets.pipeline import context
+from compute_assets.providers import epoch_centers
 from compute_assets.sources.context.registry import CONTEXT_SOURCES
 from compute_assets.sources.fetched import Fetched
 from compute_assets_tests.support.synthetic import Writer
@@ -26,6 +28,23 @@ Undated,Existing,True,,,China,Private,5000,5e18,50,,Likely,
 Beta,Existing,True,2024-03-01,,Germany,Public,150,1e17,1.5,Beta,Confirmed,H100
 Gamma,Existing,True,2024-03-01,,Philippines (the),,,,,Gamma,Confirmed,
 Nowhere,Existing,True,2024-03-01,,,Private,50,1e17,0.5,,Confirmed,
+"""
+CENTERS = b"""\
+Country,Name,Current H100 equivalents
+United States,Delta,3000
+Malaysia,Epsilon,1000
+Germany,Zeta,0
+"""
+TIMELINES = b"""\
+Data center,Date,Power (MW),H100 equivalents
+Delta,2024-01-01,0,0
+Delta,2025-01-01,10,1000
+Delta,2025-03-01,15,
+Delta,2025-09-01,30,3000
+Delta,2025-12-01,900,90000
+Epsilon,2025-06-01,10,1000
+Zeta,2025-02-01,0,0
+Zeta,2026-01-01,50,5000
 """
 REGIONS = b"""\
 year,cloud-provider,cloud-region,em-zone-id,power-usage-effectiveness,water-usage-effectiveness,provider-cfe-hourly,\
@@ -55,7 +74,25 @@ Kenya,KEN,2024,50000000
 European Union,EUU,2024,450000000
 World,WLD,2024,8000000000
 """
-FILES = {"epoch_clusters": CLUSTERS, "cloud_regions": REGIONS, "grid_carbon": CARBON, "population": POPULATION}
+
+
+def centers_pull(centers=CENTERS, timelines=TIMELINES, day="2026-12-01"):
+    """The two files as they are stored, pulled on `day`."""
+    bodies = {
+        epoch_centers.CENTERS: centers,
+        epoch_centers.TIMELINES: timelines,
+        epoch_centers.DAY: f'"{day}"'.encode(),
+    }
+    return write_replies({("", call): Exchange([body]) for call, body in bodies.items()}, None)
+
+
+FILES = {
+    "epoch_clusters": CLUSTERS,
+    "epoch_data_centers": centers_pull(),
+    "cloud_regions": REGIONS,
+    "grid_carbon": CARBON,
+    "population": POPULATION,
+}
 _REPOSITORIES = {
     "Green-Software-Foundation/real-time-cloud": ("Cloud_Region_Metadata.csv", REGIONS),
     "mlco2/codecarbon": ("codecarbon/data/private_infra/global_energy_mix.json", CARBON),
@@ -90,11 +127,12 @@ def git_base(root):
 
 
 class EpochServer(ThreadingHTTPServer):
-    """Answers with `status` and `body`, and lists the paths that were `asked` for."""
+    """Answers with `status` and a file of data centers, or else `body`. It lists the paths that were `asked` for."""
 
-    def __init__(self, body=CLUSTERS):
+    def __init__(self, body=CLUSTERS, centers=CENTERS, timelines=TIMELINES):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.status, self.body, self.asked = 200, body, []
+        self.files = {f"/{epoch_centers.CENTERS}": centers, f"/{epoch_centers.TIMELINES}": timelines}
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -106,10 +144,11 @@ class EpochServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        body = self.server.files.get(self.path, self.server.body)
         self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(self.server.body)))
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(self.server.body)
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass

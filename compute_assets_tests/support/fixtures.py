@@ -22,6 +22,7 @@ ARCHIVES = {
     "moto": ("aws", "getmoto/moto"),
     "skypilot": ("gcp", "skypilot-org/skypilot-catalog"),
     "nebius": ("nebius", "skypilot-org/skypilot-catalog"),
+    "ibm": ("ibm", "ibm-cloud-docs/vpc"),
     "azure_locator": ("azure", "DarrenJohns/djtools-azure-vm-sku-locator"),
 }
 

@@ -16,15 +16,24 @@ from compute_assets_tests.support.shared import SHARED
 
 MAY, AUGUST, AWS_ALONE = "2026-05-02", "2026-08-01", "2026-12-07"
 OUTAGE_RUNS = (("--date", MAY), ("--date", AUGUST), ("--date", AWS_ALONE, "--provider", "aws"))
+SEVEN = "aws,gcp,azure,alibaba,tencent,baidu,exoscale"
 EARLIER_DAYS = ("2024-11-03", "2023-07-01", "2025-05-11", "2024-04-23")
 
 
 def real_settings():
-    return {"COMPUTE_ASSETS_GIT_BASE": real_mirror(), "COMPUTE_ASSETS_PRICES": "on"}
+    """The method's providers alone, which every release pulls, so that the stores of two releases can be compared."""
+    return {"COMPUTE_ASSETS_GIT_BASE": real_mirror(), "COMPUTE_ASSETS_PRICES": "on", "COMPUTE_ASSETS_PROVIDERS": SEVEN}
 
 
 def real_clusters():
     return gzip.decompress((SHARED / "recordings/epoch/2025-12-17-gpu_clusters.csv.gz").read_bytes())
+
+
+def real_centers():
+    paths = (
+        SHARED / f"recordings/epoch/2026-07-07-{name}.csv.gz" for name in ("data_centers", "data_center_timelines")
+    )
+    return [gzip.decompress(path.read_bytes()) for path in paths]
 
 
 @pytest.fixture(scope="session")
@@ -70,7 +79,7 @@ def outage_store(built_store, may_store):
 def history_store(built_store, outage_store):
     """Those three days, then the EARLIER_DAYS backfilled out of order, and the real context."""
     backfills = (["backfill", "--from", day, "--to", day] for day in EARLIER_DAYS)
-    with EpochServer(real_clusters()) as epoch:
+    with EpochServer(real_clusters(), *real_centers()) as epoch:
         settings = real_settings() | {"COMPUTE_ASSETS_EPOCH_ENDPOINT": epoch.url}
         return built_store("history", *backfills, ["context"], start=outage_store, **settings)
 

@@ -1,4 +1,4 @@
--- Known GPU clusters by country. They are Epoch AI's estimates, and belong to no snapshot.
+-- Known GPU clusters and data centers by country. They are Epoch AI's estimates, and belong to no snapshot.
 
 CREATE OR REPLACE MACRO counted_clusters(d) AS TABLE
 SELECT * FROM gpu_clusters
@@ -40,3 +40,41 @@ ORDER BY h100_equivalents DESC NULLS LAST, country;
 
 COMMENT ON MACRO TABLE country_capacity IS
 'One row per country with a known GPU cluster on a day, by Epoch AI''s estimates (CC BY 4.0). A country without a row has none known, which is not zero.';
+
+
+CREATE OR REPLACE MACRO counted_data_centers(d) AS TABLE
+SELECT
+    name, country, max(dated_on) AS dated_on,
+    -- A row that leaves a figure blank does not end the one before.
+    arg_max(t.h100_equivalents, t.dated_on) AS h100_equivalents, arg_max(t.power_mw, t.dated_on) AS power_mw
+FROM data_center_timelines AS t
+WHERE t.dated_on <= CAST(d AS DATE) AND NOT is_forecast
+GROUP BY name, country, is_listed
+HAVING is_listed OR arg_max(t.h100_equivalents, t.dated_on) > 0
+UNION ALL BY NAME
+SELECT CASE WHEN count(*) = 0 THEN error('No data centers are published. Run: compute-assets context') END AS country
+FROM data_center_timelines
+HAVING count(*) = 0;
+
+COMMENT ON MACRO TABLE counted_data_centers IS
+'Each data center with its newest figures up to a day, never a forecast. One that Epoch AI does not list counts once it has chips.';
+
+
+CREATE OR REPLACE MACRO country_data_centers(day) AS TABLE
+WITH by_country AS (
+    SELECT
+        country,
+        count(*) AS data_centers,
+        count(*) FILTER (h100_equivalents > 0) AS data_centers_running,
+        -- In order, so that the last digit of a float is the same each time.
+        sum(h100_equivalents ORDER BY name) AS data_center_h100_equivalents,
+        sum(h100_equivalents ORDER BY name) / nullif(any_value(world), 0) AS data_center_h100_share,
+        sum(power_mw ORDER BY name) AS data_center_power_mw
+    FROM counted_data_centers(day), (SELECT sum(h100_equivalents ORDER BY name) AS world FROM counted_data_centers(day))
+    GROUP BY country
+)
+SELECT CAST(day AS DATE) AS "day", * FROM by_country
+ORDER BY data_center_h100_equivalents DESC NULLS LAST, country;
+
+COMMENT ON MACRO TABLE country_data_centers IS
+'One row per country with a large AI data center on a day, by Epoch AI''s estimates (CC BY 4.0). They overlap the clusters of country_capacity: never add the two.';

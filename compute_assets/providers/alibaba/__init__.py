@@ -125,13 +125,13 @@ class _Types:
             raise NotObserved(f"{_TYPES} lists no instance type.")
 
     def offering(self, name: str) -> Offering:
-        """An undescribed type is a CPU type only if its other sizes are; otherwise it may hold any chip."""
+        """An undescribed type shows a chip only if another size has one. The seeds know GPU families by name too."""
         if name in self.described:
             return self.described[name]
         stem = name.rpartition(".")[0]
         sizes = [other for other in self.described.values() if other.instance_type.rpartition(".")[0] == stem]
-        plain = sizes and all(size.accelerator_raw is None for size in sizes)
-        return Offering(name, accelerator_raw=None if plain else "", family=sizes[0].family if sizes else None)
+        has_chip = any(size.accelerator_raw is not None for size in sizes)
+        return Offering(name, accelerator_raw="" if has_chip else None, family=sizes[0].family if sizes else None)
 
 
 def _offering(item: Record) -> Offering:

@@ -55,11 +55,11 @@ class InstanceTypes:
         return self._offerings[name]
 
     def _undescribed(self, name: str) -> Offering:
-        """A CPU type only if its family's other sizes are; otherwise it may hold any chip."""
+        """It shows a chip only if another size of its family has one. The seeds know GPU families by name too."""
         family = name.partition(".")[0] + "."
         sizes = [record for other, record in self.records.items() if other.startswith(family)]
-        plain = sizes and not any(field in record for record in sizes for field, _ in _ACCELERATOR_FIELDS)
-        return Offering(name, accelerator_raw=None if plain else "")
+        has_chip = any(field in record for record in sizes for field, _ in _ACCELERATOR_FIELDS)
+        return Offering(name, accelerator_raw="" if has_chip else None)
 
 
 def by_type(offered: Iterable[Record]) -> ZonesByType:

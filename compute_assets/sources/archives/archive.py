@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from compute_assets.catalogue import Catalogue, RawFile
 from compute_assets.sources.archives.files import MAX_AGE
@@ -21,7 +21,7 @@ class Archive:
     gaps: tuple[str, ...]
     """What it is known to lack or to distort. Each is a clause that can stand in a list."""
     folder: str
-    """`{version}` stands for the highest number that exists on the day."""
+    """`{version}` stands for the highest number that exists on the day. `.` is the repository's root."""
     pattern: str
     """Matches the names, relative to the folder, of the files that make a pull."""
     parser: Callable[[Mapping[str, RawFile]], Catalogue]
@@ -31,6 +31,9 @@ class Archive:
     """Matches those of the files that say what is offered where. Only they keep the archive fresh."""
     listed: Callable[[list[str], Callable[[str], bytes]], list[str]] = lambda names, read: names
     """Narrows the files to those that the archive's own index lists. It is given a way to read one."""
+    max_age: timedelta = MAX_AGE
+    beside: "Archive | None" = None
+    """Another repository, whose files belong to the same pull."""
 
     @property
     def url(self) -> str:
@@ -79,12 +82,14 @@ class Archive:
             raise Unavailable("not_covered", f"The archive {self.repository} held no zone data on {day}.")
         changed = clone.last_commit(*(f"{folder}/{name}" for name in self._offerings(names)), start=commit.id)
         changed_on = (changed or commit).committed_at.date()
-        if day - changed_on > MAX_AGE:
+        if day - changed_on > self.max_age:
             raise Unavailable(
                 "not_covered",
                 f"The archive {self.repository} is stale on {day}: its offerings last changed on {changed_on}, "
-                f"{(day - changed_on).days} days before, and the limit is {MAX_AGE.days}.",
+                f"{(day - changed_on).days} days before, and the limit is {self.max_age.days}.",
             )
+        if folder == "." and changed:
+            commit = changed  # Every commit changes the root, and few of them change these files.
         return commit, folder, {f"{folder}/{name}": held[name] for name in names}
 
     def _folder(self, clone: Clone, commit: Commit) -> str | None:

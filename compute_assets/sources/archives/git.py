@@ -118,9 +118,19 @@ class Clone:
 
     def contents(self, commit: Commit, folder: str, blobs: Mapping[str, str]) -> dict[str, bytes]:
         """The bytes of these files under `folder`. Those not yet here are downloaded in one batch."""
-        listing = _git(self._path, "rev-list", "--objects", "--missing=print", f"{commit.id}:{folder}").decode(
-            "latin-1"
-        )
+        return self._read(blobs, [f"{commit.id}:{'' if folder == '.' else folder}"])
+
+    def versions(self, path: str, start: str) -> list[tuple[Commit, bytes]]:
+        """Every version of a file up to a commit, oldest first. Those not yet here are downloaded in one batch."""
+        options = ("--first-parent", "-m", "--raw", "--no-abbrev", "--no-renames", "--reverse", "--format=%H %ct")
+        changes = _git(self._path, "log", *options, "--no-show-signature", "--no-follow", start, "--", path).decode()
+        found = re.findall(r"^(\w{40}) (\d+)\s+:\d+ 100\d+ \w+ (\w+)", changes, re.MULTILINE)
+        trees = [f"{commit}:{path.rpartition('/')[0]}" for commit, _, _ in found]
+        contents = self._read({commit: blob for commit, _, blob in found}, trees) if found else {}
+        return [(Commit(commit, datetime.fromtimestamp(int(at), UTC)), contents[commit]) for commit, at, _ in found]
+
+    def _read(self, blobs: Mapping[str, str], trees: list[str]) -> dict[str, bytes]:
+        listing = _git(self._path, "rev-list", "--objects", "--missing=print", *trees).decode("latin-1")
         missing = {line[1:] for line in listing.split("\n") if line.startswith("?")} & set(blobs.values())
         if missing:
             log.info(f"downloading {plural(len(missing), 'file')} from {self.repository}")

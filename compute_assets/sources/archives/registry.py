@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from compute_assets import clock
 from compute_assets.catalogue import Catalogue, RawFile
-from compute_assets.sources.archives import azure_locator, moto, skypilot
+from compute_assets.sources.archives import azure_locator, ibm, moto, skypilot
 from compute_assets.sources.archives.archive import Archive
 from compute_assets.sources.archives.git import Clone, read_day
 from compute_assets.sources.fetched import Fetched, Unavailable
 
 T = TypeVar("T")
+
+_AND = " and "
 
 SKYPILOT = Archive(
     repository="skypilot-org/skypilot-catalog",
@@ -46,6 +48,22 @@ AZURE_LOCATOR = Archive(
     offerings=azure_locator.OFFERINGS,
     listed=azure_locator.listed_files,
 )
+IBM = Archive(
+    repository="ibm-cloud-docs/vpc",
+    provider="ibm",
+    credit="IBM Cloud's documentation",
+    licence=None,
+    gaps=(
+        "only the accelerated virtual servers of generation 3 and later",
+        "some chips are listed by region only, so a zone for which none is named is unclassified",
+    ),
+    folder=".",
+    pattern=ibm.PATTERN,
+    parser=ibm.parse,
+    # The pages are edited when the offer changes, and not on a schedule.
+    max_age=timedelta(days=183),
+)
+_IBM_ZONES = replace(IBM, repository="ibm-cloud-docs/overview", pattern=ibm.LOCATIONS, max_age=timedelta.max)
 # A repository may serve several providers. They share its clone, its credit and its licence.
 ARCHIVES = (
     Archive(
@@ -68,6 +86,7 @@ ARCHIVES = (
         parser=skypilot.parse_by_region,
     ),
     AZURE_LOCATOR,
+    replace(IBM, beside=_IBM_ZONES),
 )
 
 
@@ -86,12 +105,14 @@ def of_reference(source_ref: str, provider: str | None = None) -> Archive:
 
 
 def fetch(provider: str, day: date, git_base: str, cache: Path) -> Fetched:
-    return _from_best(Archive.fetch, provider, day, git_base, cache)
+    pulls = _from_best(Archive.fetch, provider, day, git_base, cache)
+    files = {name: file for pull in pulls for name, file in pull.files.items()}
+    return Fetched(_AND.join(pull.source_ref for pull in pulls), pulls[0].observed_at, files)
 
 
 def head(provider: str, day: date, git_base: str, cache: Path) -> str:
     """The `source_ref` that `fetch` would give, found without downloading any file but an index."""
-    return _from_best(Archive.head, provider, day, git_base, cache)
+    return _AND.join(_from_best(Archive.head, provider, day, git_base, cache))
 
 
 def parse(provider: str, source_ref: str, files: Mapping[str, RawFile]) -> Catalogue:
@@ -103,14 +124,15 @@ def parse(provider: str, source_ref: str, files: Mapping[str, RawFile]) -> Catal
 
 def _from_best(
     read: Callable[[Archive, Clone, datetime], T], provider: str, day: date, git_base: str, cache: Path
-) -> T:
+) -> list[T]:
     """An archive that fails is not passed over: a past day's pull is final, so an outage would choose its source."""
     if day > clock.today():
         raise Unavailable("not_covered", f"{day} is in the future. Choose {clock.today()} or an earlier day.")
     reasons = []
     for archive in of_provider(provider):
         try:
-            return read_day(git_base, archive.repository, cache, day, partial(read, archive))
+            both = filter(None, (archive, archive.beside))
+            return [read_day(git_base, each.repository, cache, day, partial(read, each)) for each in both]
         except Unavailable as error:
             if error.status != "not_covered":
                 raise

@@ -52,7 +52,7 @@ _PROVIDERS = {"Amazon Web Services": "aws", "Google Cloud": "gcp", "Microsoft Az
 
 
 def clusters(content: bytes) -> pl.DataFrame:
-    rows = _typed(_csv(content), CLUSTER_HEADINGS).with_row_index("row_number", 1)
+    rows = typed(read_csv(content), CLUSTER_HEADINGS).with_row_index("row_number", 1)
     sector = pl.col("sector").str.to_lowercase().str.replace("/", "_")
     rows = rows.with_columns(
         pl.col("name").fill_null(""),
@@ -60,14 +60,14 @@ def clusters(content: bytes) -> pl.DataFrame:
         pl.col(pl.Float64).replace(0, None),
         pl.col("in_standard_analysis").str.to_lowercase().eq_missing("true"),
         pl.when(sector.is_in(SECTORS)).then(sector),
-        country=_codes(rows["country_as_given"]).fill_null(UNKNOWN_COUNTRY),
+        country=country_codes(rows["country_as_given"]).fill_null(UNKNOWN_COUNTRY),
     )
     counted = rows.filter("in_standard_analysis", pl.col("first_operational_on").is_not_null(), status="existing")
     return _with_figures(rows, counted["h100_equivalents"], "existing cluster of the standard analysis")
 
 
 def regions(content: bytes) -> pl.DataFrame:
-    rows = _typed(_csv(content), REGION_HEADINGS)
+    rows = typed(read_csv(content), REGION_HEADINGS)
     if unknown := set(rows["provider"].drop_nulls()) - _PROVIDERS.keys():
         # A provider may be added. One that is spelled anew would lose all its figures unnoticed.
         if lacking := _PROVIDERS.keys() - set(rows["provider"]):
@@ -86,20 +86,20 @@ def carbon(content: bytes) -> pl.DataFrame:
     cells = [(code, entry.get("year"), entry.get("carbon_intensity")) for code, entry in entries.items()]
     texts = [[None if cell is None else str(cell) for cell in row] for row in cells]
     headings = {heading: pl.String for heading, _ in CARBON_HEADINGS.values()}
-    return _of_countries(_typed(pl.DataFrame(texts, headings, orient="row"), CARBON_HEADINGS), "grid_gco2_per_kwh")
+    return _of_countries(typed(pl.DataFrame(texts, headings, orient="row"), CARBON_HEADINGS), "grid_gco2_per_kwh")
 
 
 def population(content: bytes) -> pl.DataFrame:
-    return _of_countries(_typed(_csv(content), POPULATION_HEADINGS), "population")
+    return _of_countries(typed(read_csv(content), POPULATION_HEADINGS), "population")
 
 
 def _of_countries(rows: pl.DataFrame, figure: str) -> pl.DataFrame:
     """An aggregate, such as WLD or EUU, has a code that no country has."""
-    rows = rows.with_columns(_codes(rows["country"])).drop_nulls()
+    rows = rows.with_columns(country_codes(rows["country"])).drop_nulls()
     return _with_figures(rows, rows[figure], "country with a year and a figure")
 
 
-def _codes(names: pl.Series) -> pl.Series:
+def country_codes(names: pl.Series) -> pl.Series:
     codes = {name: find_country(name) for name in names.drop_nulls().unique()}
     return pl.Series(names.name, [codes.get(name) for name in names], pl.String)
 
@@ -110,7 +110,7 @@ def _with_figures(rows: pl.DataFrame, figures: pl.Series, what: str) -> pl.DataF
     return rows
 
 
-def _csv(content: bytes) -> pl.DataFrame:
+def read_csv(content: bytes) -> pl.DataFrame:
     if content.lstrip().startswith(b"<"):
         raise Malformed("is a web page, perhaps a proxy's")
     try:
@@ -119,7 +119,7 @@ def _csv(content: bytes) -> pl.DataFrame:
         raise Malformed("is not a CSV file" if content.strip() else "is empty") from None
 
 
-def _typed(cells: pl.DataFrame, headings: Headings) -> pl.DataFrame:
+def typed(cells: pl.DataFrame, headings: Headings) -> pl.DataFrame:
     """A blank cell is null. Any other must be of its column's type."""
     if lacking := [repr(heading) for heading, _ in headings.values() if heading not in cells.columns]:
         raise Malformed(f"has no column {some(lacking, 3)}")

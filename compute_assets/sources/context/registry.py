@@ -9,15 +9,15 @@ import polars as pl
 from compute_assets.catalogue import RawFile
 from compute_assets.certificates import ca_bundle
 from compute_assets.collect.faults import NotObserved
-from compute_assets.collect.replies import Replies
-from compute_assets.providers import epoch
+from compute_assets.collect.replies import FILE_NAME, Replies
+from compute_assets.providers import epoch, epoch_centers
 from compute_assets.settings import PREFIX
 from compute_assets.sources import api
-from compute_assets.sources.context import parsers
+from compute_assets.sources.context import data_centers, parsers
 from compute_assets.sources.fetched import Credit, Fetched, Request, Unavailable
 from compute_assets.sources.parts.git_file import GitFile
 from compute_assets.text import sentence
-from compute_assets.vocabulary import CARBON, CLUSTERS, POPULATION, REGIONS
+from compute_assets.vocabulary import CARBON, CLUSTERS, DATA_CENTERS, POPULATION, REGIONS
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,17 @@ class ContextSource:
         return pl.DataFrame(schema={name: dtype for name, (_, dtype) in self.headings.items()})
 
 
-def _from_epoch(request: Request) -> Fetched:
+def _from_epoch(request: Request, module: str, *files: str) -> Fetched:
+    """One file is stored as it is, and several as the replies that they came in."""
     # A wrong setting is the user's to fix, and no failed pull.
     ca_bundle(request.settings.env)
-    source_ref, raw = api.call(epoch.PROVIDER.name, request.settings)
+    source_ref, raw = api.call(module, request.settings)
     try:
-        content = Replies(raw.content).file(epoch.FILE)
+        contents = [Replies(raw.content).file(file) for file in files]
     except NotObserved as error:
         raise Unavailable("failed", f"{sentence(str(error))} Check the network and {PREFIX}EPOCH_ENDPOINT.") from None
-    return Fetched(source_ref, raw.observed_at, {epoch.FILE: RawFile(content, raw.observed_at)})
+    stored = {files[0]: RawFile(contents[0], raw.observed_at)} if len(files) == 1 else {FILE_NAME: raw}
+    return Fetched(source_ref, raw.observed_at, stored)
 
 
 def _from_git(repository: str, path: str) -> Callable[[Request], Fetched]:
@@ -61,9 +63,17 @@ _SOURCES = (
         CLUSTERS,
         "GPU clusters",
         Credit("Epoch AI, Data on GPU Clusters (Pilz, Rahman, Sanders and Heim)", epoch.PROVIDER.api, "CC-BY-4.0"),
-        _from_epoch,
+        lambda request: _from_epoch(request, "epoch", epoch.FILE),
         parsers.clusters,
         parsers.CLUSTER_HEADINGS,
+    ),
+    ContextSource(
+        DATA_CENTERS,
+        "Data centers",
+        Credit("Epoch AI, data on AI data centers", epoch_centers.PROVIDER.api, "CC-BY-4.0"),
+        lambda request: _from_epoch(request, "epoch_centers", epoch_centers.CENTERS, epoch_centers.TIMELINES),
+        data_centers.parse,
+        data_centers.HEADINGS,
     ),
     ContextSource(
         REGIONS,

@@ -20,7 +20,12 @@ _ROW = re.compile(r"([\w.-]+);([a-z]+(?:-[a-z]+)+[0-9]+)(?:-[a-z0-9]+)?")
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
-    header, *lines = files[FILE.path].content.decode("utf-8-sig", errors="replace").split() or [""]
+    return Parsed(pl.DataFrame(pairs(files[FILE.path].content.decode(errors="replace")), _COLUMNS, orient="row"))
+
+
+def pairs(text: str) -> list[tuple[str, str]]:
+    """Each line's accelerator and region. Raises Malformed."""
+    header, *lines = text.removeprefix("\ufeff").split() or [""]
     if header not in _HEADERS:
         raise Malformed(f"does not begin with {_HEADERS[0]}")
     if not lines:
@@ -29,8 +34,8 @@ def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
     for line in lines:
         if (row := _ROW.fullmatch(line)) is None:
             raise Malformed(f"has a line that is not an accelerator and a region: {line[:60]!r}")
-        rows.append(row.groups())
-    return Parsed(pl.DataFrame(rows, schema=_COLUMNS, orient="row"))
+        rows.append((row[1], row[2]))
+    return rows
 
 
 PART = Part(

@@ -40,6 +40,8 @@ class Part:
     providers: tuple[str, ...]
     adds_to: Callable[[Pull], bool] = lambda catalogue: True
     """Whether it adds anything to this pull of a provider's catalogue. If not, it is neither pulled nor read."""
+    needs_catalogue: bool = True
+    """False: it is pulled whatever became of its provider's catalogue, on any day that shows some provider's zones."""
     stands_in_for: str | None = None
     """A better part. This one is pulled only for a provider for which that one is off, or gave nothing."""
     source: SourceName
