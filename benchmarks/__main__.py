@@ -12,6 +12,7 @@ from compute_assets_tests.support.shared import SHARED
 USUAL = (
     *(releases.questions, releases.files, releases.publishing, releases.modules, releases.start_up),
     history.long_history,
+    prices.price_disk,
 )
 ON_REQUEST = (
     *(days.one_day, days.rebuild, history.long_site),

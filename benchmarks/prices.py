@@ -4,12 +4,13 @@ import csv
 import gzip
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
-from benchmarks.measuring import Figure, command, medians, on_a_copy, python, ratio
+from benchmarks.measuring import Cost, Figure, command, medians, on_a_copy, python, ratio
 from compute_assets import clock
 from compute_assets.store import pulls
 from compute_assets.store.local import LocalBackend
@@ -21,6 +22,21 @@ from compute_assets_tests.support.shared import SHARED
 _DAYS_MEASURED = 60
 # How often in a year each raw file is taken to change. A file that has not changed is stored once.
 _DAILY, _WEEKLY = 365, 52
+
+
+class _Day(NamedTuple):
+    """A store that lacks one day, and how to make it."""
+
+    what: str
+    store: Path
+    day: date
+    settings: Mapping[str, str]
+    changes: Mapping[str, int]
+    """How often in a year the files of each pull change."""
+
+    def run(self, copy: Path, prices: str) -> Cost:
+        arguments = ("run", "--date", self.day, "--provider", "aws,gcp,azure")
+        return command(copy, *arguments, **self.settings, COMPUTE_ASSETS_PRICES=prices)
 
 
 class _AwsEverywhere(Aws):
@@ -64,10 +80,22 @@ def archive_prices(folder: Path, repeats: int) -> Iterator[Figure]:
     (store / "marts.duckdb").unlink()
     shutil.copytree(folder / "warm/cache/git", store / "cache/git")
     changes = {"skypilot_prices/aws": _DAILY, "google_prices/gcp": _WEEKLY}
-    yield from _compare("a past day", store, date(2025, 5, 11), repeats, mirror, changes)
+    past = _Day("a past day", store, date(2025, 5, 11), mirror, changes)
+    yield from (_time(past, repeats), _disk(past, 200))
 
 
 def live_prices(folder: Path, repeats: int) -> Iterator[Figure]:
+    with _today(folder) as today:
+        yield _time(today, repeats)
+
+
+def price_disk(folder: Path, repeats: int) -> Iterator[Figure]:
+    with _today(folder) as today:
+        yield _disk(today, 100)
+
+
+@contextmanager
+def _today(folder: Path) -> Iterator[_Day]:
     """Today, with the stored catalogues of 2026-05-02. AWS's and Azure's price lists answer after 200 ms."""
     command(store := folder / "store", "run", "--date", "2026-05-02", COMPUTE_ASSETS_GIT_BASE=real_mirror())
     python("-m", "benchmarks.stores", "today", COMPUTE_ASSETS_STORE=store)
@@ -77,37 +105,30 @@ def live_prices(folder: Path, repeats: int) -> Iterator[Figure]:
     with _AwsEverywhere(real=True, delay=0.2) as aws, Azure(delay=0.2) as azure:
         azure.items, azure.page_size = _azure_items(), 1000
         changes = {"aws_prices/aws": _WEEKLY, "azure_prices/azure": _WEEKLY}
-        yield from _compare("today", store, clock.today(), repeats, aws.environment() | azure.environment(), changes)
+        yield _Day("today", store, clock.today(), aws.environment() | azure.environment(), changes)
 
 
-def _compare(
-    what: str, store: Path, day: date, repeats: int, settings: Mapping[str, str], changes: Mapping[str, int]
-) -> Iterator[Figure]:
-    arguments = ("run", "--date", day, "--provider", "aws,gcp,azure")
-    runs = {
-        prices: partial(
-            lambda copy, prices: command(copy, *arguments, **settings, COMPUTE_ASSETS_PRICES=prices), prices=prices
-        )
-        for prices in ("on", "off")
-    }
-    costs = medians(repeats, {prices: on_a_copy(store, run) for prices, run in runs.items()})
-    yield ratio(f"With prices over without: {what}", costs["on"], costs["off"], 1.5)
+def _time(day: _Day, repeats: int) -> Figure:
+    costs = medians(repeats, {on: on_a_copy(day.store, partial(day.run, prices=on)) for on in ("on", "off")})
+    return ratio(f"With prices over without: {day.what}", costs["on"], costs["off"], 1.5)
 
+
+def _disk(day: _Day, limit: float) -> Figure:
     grown = {}
-    for prices, run in runs.items():
-        run(copy := shutil.copytree(store, store.with_name(prices)))
+    for prices in ("on", "off"):
+        day.run(copy := shutil.copytree(day.store, day.store.with_name(prices)), prices)
         python("-m", "benchmarks.stores", "history", _DAYS_MEASURED, COMPUTE_ASSETS_STORE=copy)
         grown[prices] = _megabytes(copy / "tables", copy / "marts.duckdb") / _DAYS_MEASURED + _megabytes(copy / "raw")
     published, raw = (grown["on"] - grown["off"]) * _DAILY, 0.0
-    priced = store.with_name("on")
-    current = pulls.current(LocalBackend(priced), day)
-    for name, times in changes.items():
+    priced = day.store.with_name("on")
+    current = pulls.current(LocalBackend(priced), day.day)
+    for name, times in day.changes.items():
         for file_name, file in current[name].files.items():
             # That file has AWS's spot prices.
             is_spot = name.startswith("aws_prices") and file_name == "all regions"
             raw += _megabytes(*priced.glob(f"blobs/*/{file.sha256}*")) * (_DAILY if is_spot else times)
     behind = f"tables and marts {published:.0f} MB, raw {raw:.0f} MB"
-    yield Figure(f"Disk that prices add to a year of days such as {what}", published + raw, " MB", 200, behind)
+    return Figure(f"Disk that prices add to a year of days such as {day.what}", published + raw, " MB", limit, behind)
 
 
 def _megabytes(*paths: Path) -> float:

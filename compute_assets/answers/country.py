@@ -9,6 +9,7 @@ from compute_assets.answers.country_parts import PARTS, Subject
 from compute_assets.answers.credits import Credits
 from compute_assets.answers.estimate_text import ESTIMATES
 from compute_assets.answers.options import Known, OnDay, Option, Providers, Stored
+from compute_assets.answers.price_rows import doubt_notes
 from compute_assets.answers.question import question
 from compute_assets.marts.selection import Selection, select
 from compute_assets.planning.arguments import choose
@@ -17,7 +18,18 @@ from compute_assets.settings import Settings
 from compute_assets.vocabulary import NOT_OBSERVED
 
 Show = Literal[
-    "profile", "price", "context", "clusters", "energy", "evidence", "members", "zones", "chips", "regional", "trend"
+    "profile",
+    "price",
+    "premium",
+    "context",
+    "clusters",
+    "energy",
+    "evidence",
+    "members",
+    "zones",
+    "chips",
+    "regional",
+    "trend",
 ]
 
 
@@ -59,13 +71,14 @@ def answer(selection: Selection, show: str | None = None, *, extended: bool = Fa
 
     # An empty profile speaks for itself, but another part would read as if there were nothing.
     is_gap = profile["status"] == NOT_OBSERVED or (show not in (None, "profile") and not profile["total_zones"])
+    doubts = doubt_notes(selection.read("doubted_prices")) if {"price", "premium"} & {*names} else []
     return answer_from(
         selection,
         subject.rows(show or "profile").drop(PARTS[show or "profile"].only_for_reading),
         layout=layout,
         gaps=[summary] if is_gap else [],
         caveats=[ESTIMATES] if show in ("context", "clusters", "energy") else [],
-        details=[profile_text.DEFINITIONS] if is_gap else [summary, profile_text.DEFINITIONS],
+        details=[*([] if is_gap else [summary]), profile_text.DEFINITIONS, *doubts],
         credits=lambda: sum(map(subject.credits, names), Credits()),
         beyond_the_day=any(name == "trend" or PARTS[name].needs for name in names),
     )

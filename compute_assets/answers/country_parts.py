@@ -10,7 +10,14 @@ import polars as pl
 from compute_assets.answers import estimate_text, estimates, profile_text, profiles
 from compute_assets.answers.answer import Block, Line, Table, dated
 from compute_assets.answers.credits import Credits, context_credits, credits_of
-from compute_assets.answers.price_rows import cheapest_tier_1, offer_in_words
+from compute_assets.answers.price_rows import (
+    PREMIUM_METHOD,
+    cheapest_tier_1,
+    offer_in_words,
+    on_demand_premiums,
+    premium_in_words,
+    priced_offerings,
+)
 from compute_assets.answers.regional import regional_layout
 from compute_assets.answers.trend_rows import profile_trend, turning_points
 from compute_assets.answers.zones import zone_rows, zones_layout
@@ -19,7 +26,7 @@ from compute_assets.marts import context
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span
-from compute_assets.vocabulary import CARBON, CLUSTERS, DATA_CENTERS, POPULATION, REGIONS
+from compute_assets.vocabulary import BASE_COUNTRY, CARBON, CLUSTERS, DATA_CENTERS, POPULATION, REGIONS
 
 _TREND_ROWS = 12
 _COUNTS = ("total_zones", "ai_zones", "tier_1_zones")
@@ -48,6 +55,8 @@ class Subject:
         """A part's own, beside those of the zones."""
         if name == "price":
             return credits_of(self.rows(name), "prices")
+        if name == "premium":
+            return credits_of(priced_offerings(self.selection).filter(provisioning="on_demand"), "prices")
         return context_credits(self.selection.con, *needs[1:]) if (needs := PARTS[name].needs) else Credits()
 
     @cached_property
@@ -98,6 +107,15 @@ def _price_layout(_: Subject, rows: pl.DataFrame) -> Iterator[Block]:
         yield Line(f"  {offer_in_words(offer)}, as of {offer['observed_on']}", 4)
     if rows.is_empty():
         yield "  No such price is known."
+
+
+def _premium_layout(subject: Subject, rows: pl.DataFrame) -> Iterator[Block]:
+    yield "The same machines on demand, against the United States"
+    yield from (Line(f"  {premium_in_words(row)}", 4) for row in rows.to_dicts())
+    if rows.is_empty():
+        yield "  No machine type has a known price both here and there."
+    elif not subject.whole:
+        yield from ("", PREMIUM_METHOD)
 
 
 def _context_layout(subject: Subject, rows: pl.DataFrame) -> Iterator[Block]:
@@ -170,6 +188,11 @@ PARTS = {
         only_for_reading=profiles.FOR_TEXT,
     ),
     "price": Part(lambda subject: cheapest_tier_1(subject.selection, extended=subject.extended), _price_layout),
+    "premium": Part(
+        lambda subject: on_demand_premiums(subject.selection),
+        _premium_layout,
+        lambda selection: selection.countries != [BASE_COUNTRY],
+    ),
     "context": Part(
         lambda subject: estimates.profile(subject.selection, subject.tier),
         _context_layout,

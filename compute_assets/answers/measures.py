@@ -1,11 +1,12 @@
 """What countries can be ranked by. To rank by something new, add it to `MEASURES`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from compute_assets.answers import estimate_text, estimates
+from compute_assets.answers.price_rows import PREMIUM_METHOD, on_demand_premiums, signed
 from compute_assets.errors import InputError
 from compute_assets.marts import context
 from compute_assets.marts.selection import Selection
@@ -56,6 +57,8 @@ class Measure:
     of_zones: bool = True
     """If not, it is the same whatever the day observed."""
     estimate: Estimate | None = None
+    of_prices: bool = False
+    """If so, each figure names the providers and dates that it rests on. It is no bound, and there is no total."""
 
 
 def _zones_in(tiers: tuple[str, ...]) -> Callable[[Read], pl.DataFrame]:
@@ -87,6 +90,7 @@ OF_CONTEXT: dict[str, Callable[[Selection], pl.DataFrame]] = {
     "capacity": lambda chosen: context.country_capacity(chosen.con, chosen.day).filter(pl.sql_expr(chosen.of_places)),
     "people": estimates.people,
     "tier_1_regions": estimates.tier_1_regions,
+    "premiums": lambda chosen: on_demand_premiums(replace(chosen, countries=chosen.places, groups={})),
 }
 """What a measure can read beside the marts' tables."""
 
@@ -95,6 +99,14 @@ MEASURES = {
     "ai_zones": Measure("zones in Tier 1, 2 or 3", _zones_in(TASK_TIERS["infer"])),
     "total_zones": Measure("all zones", _zones_in(TIERS)),
     "tier_1_share": Measure("the share of zones in Tier 1", _tier_1_share, EITHER, without_zones=None, text=percent),
+    "price_premium": Measure(
+        f"What the same machines cost on demand, against the United States. {PREMIUM_METHOD}",
+        lambda read: read("premiums").with_columns(value="price_premium", undecided=False),
+        without_zones=None,
+        lowest_first=True,
+        text=lambda ratio: signed(ratio - 1),
+        of_prices=True,
+    ),
     "h100_equivalents": Measure(
         "H100 equivalents in known GPU clusters",
         _h100_equivalents,

@@ -7,14 +7,26 @@ import polars as pl
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.money import BASE, Rates, converted, money
-from compute_assets.text import some
-from compute_assets.vocabulary import AVAILABILITIES, CHIP_KEY, OFFERING, PROVISIONINGS, RANKED_TIERS, UNIDENTIFIED
+from compute_assets.text import date_span, percent, plural, some
+from compute_assets.vocabulary import (
+    AVAILABILITIES,
+    CHIP_KEY,
+    DOUBTS,
+    OFFERING,
+    PROVISIONINGS,
+    RANKED_TIERS,
+    UNIDENTIFIED,
+)
 
 PRICE_LIMITS = "List prices for Linux, without tax, discounts, storage or traffic. An unknown price may be lower."
+PREMIUM_METHOD = (
+    "A pair is one provider's machine type, at its lowest price there and in the United States on one date. "
+    "The premium is the geometric mean of the pairs' ratios."
+)
 
 
 def priced_offerings(selection: Selection, rates: Rates | None = None) -> pl.DataFrame:
-    """Rows as in `instance_prices`, with `observed_on`, and in US dollars where there is a rate."""
+    """Rows as in `instance_prices`, with `observed_on`, and in US dollars where there is a rate. None is doubted."""
     return converted(selection.read("instance_prices"), rates or {})
 
 
@@ -27,15 +39,17 @@ def cheapest_first(rows: pl.DataFrame, price: str = "price_per_chip_hour") -> pl
 
 
 def summarized(rows: pl.DataFrame, by: str) -> pl.DataFrame:
-    """The lowest and the median price by `country` or by `provider`, with the dates of the prices."""
+    """The lowest and the median price by `country` or by `provider`, with the providers and dates of the prices."""
     from compute_assets.transforms.prices import summarize  # It imports Pandera, which `country` must not wait for.
 
     keys, day = [by, *CHIP_KEY, "provisioning", "currency"], pl.col("observed_on")
-    dates = rows.group_by(*keys, "is_indicative").agg(observed_from=day.min(), observed_to=day.max())
+    dates = rows.group_by(*keys, "is_indicative").agg(
+        observed_from=day.min(), observed_to=day.max(), providers=pl.col("provider").unique().sort().str.join(",")
+    )
     found = summarize(rows, "snapshot_date", by).join(dates, on=[*keys, "is_indicative"])
     figures = ("lowest_price_per_chip_hour", "median_price_per_chip_hour", "offering_count")
-    whose = [] if by == "provider" else ["cheapest_provider"]
-    found = found.select("snapshot_date", *keys, *figures, *whose, "is_indicative", "observed_from", "observed_to")
+    lowest_at, all_at = ([], []) if by == "provider" else (["cheapest_provider"], ["providers"])
+    found = found.select("snapshot_date", *keys, *figures, *lowest_at, "is_indicative", "^observed_(from|to)$", *all_at)
     return cheapest_first(found, figures[0])
 
 
@@ -62,10 +76,50 @@ def currency_notes(prices: pl.DataFrame, rates: Rates, *, with_a_limit: bool = F
     return notes
 
 
-def offer_in_words(offer: dict[str, Any]) -> str:
+def doubt_notes(doubted: pl.DataFrame) -> list[str]:
+    """A line for each provider, chip and reason, from rows of a selection's `doubted_prices`."""
+    kind = ["provider", "accelerator_model", "provisioning", "doubt"]
+    priced = pl.format("{} in {} at {} {}", "instance_type", "region", pl.col("price_per_hour").round(2), "currency")
+    listed = (
+        doubted.sort(*kind, "region", "instance_type")
+        .group_by(kind, maintain_order=True)
+        .agg(priced.unique(maintain_order=True))
+    )
+    return [
+        f"Left out, since {DOUBTS[doubt]}: {plural(len(prices), way.replace('_', '-') + ' price')} of {model} at "
+        f"{provider} ({some(prices, 30)})."
+        for provider, model, way, doubt, prices in listed.rows()
+    ]
+
+
+def on_demand_premiums(selection: Selection) -> pl.DataFrame:
+    """The premium that stands for a country or a group: one row for each that has a pair."""
+    return selection.premiums().filter(provisioning="on_demand").drop("observed_on")
+
+
+def signed(share: float) -> str:
+    """Such as "+6.7%"."""
+    text = percent(abs(share), 1)
+    return text if text == percent(0, 1) else f"{'+' if share > 0 else '-'}{text}"
+
+
+def more_or_less(premium: float) -> str:
+    """Such as "34% more than in the United States"."""
+    if (difference := percent(abs(premium - 1))) == percent(0):
+        return "the same as in the United States"
+    return f"{difference} {'more' if premium > 1 else 'less'} than in the United States"
+
+
+def premium_in_words(row: dict[str, Any]) -> str:
+    pairs = f"{plural(row['pair_count'], 'pair')} at {row['providers'].replace(',', ', ')}"
+    dates = date_span(row["observed_from"], row["observed_to"])
+    return f"{more_or_less(row['price_premium'])}, over {pairs}, as of {dates}"
+
+
+def offer_in_words(offer: dict[str, Any], column: str = "price_per_chip_hour", unit: str = "chip-hour") -> str:
     """Such as "6.88 USD a chip-hour: NVIDIA H100 SXM, aws p5.48xlarge in us-east-1 (US)"."""
     chip = f"{offer['accelerator_model']} {offer['accelerator_variant']}".strip()
     machine = f"{offer['provider']} {offer['instance_type']}".strip()
     stock = "" if offer["availability"] == "available" else f", {offer['availability'].replace('_', ' ')}"
     place = f"{offer['zone_id'] or offer['region']} ({offer['country']}){stock}"
-    return f"{money(offer['price_per_chip_hour'], offer['currency'])} a chip-hour: {chip}, {machine} in {place}"
+    return f"{money(offer[column], offer['currency'])} a {unit}: {chip}, {machine} in {place}"

@@ -20,15 +20,21 @@ def priced_days(
     selection: Selection, days: list[date], models: list[str], chips: pl.Expr, provisioning: list[str], rates: Rates
 ) -> pl.DataFrame:
     """The rows of `instance_prices` on these days that a trend is made from, with `observed_on`. None is doubted."""
+    rows = converted(read_days(selection, "instance_prices", days, models, provisioning).filter(chips), rates)
+    indicative = pl.col("is_indicative")
+    return rows.filter(indicative == indicative.min().over(LINE))
+
+
+def read_days(
+    selection: Selection, table: str, days: list[date], models: list[str], provisioning: list[str]
+) -> pl.DataFrame:
+    """`instance_prices` or `doubted_prices`, as each of these days read them. No model stands for all."""
     where = f"snapshot_date IN ({', '.join(literal(str(day)) for day in days)}) AND price_per_chip_hour IS NOT NULL"
     where += f" AND {selection.of_providers} AND {selection.of_places}"
     where += f" AND accelerator_model IN ({', '.join(map(literal, models))})" if models else ""
     steps = known.STEPS | {"the_stated_prices": Step(known.PRICES_ON.format(where))}
-    query = as_one_query(
-        steps, f"FROM the_instance_prices WHERE provisioning IN ({', '.join(map(literal, provisioning))})"
-    )
-    rows, indicative = converted(pl.DataFrame(selection.con.sql(query)).filter(chips), rates), pl.col("is_indicative")
-    return rows.filter(indicative == indicative.min().over(LINE))
+    query = f"FROM the_{table} WHERE provisioning IN ({', '.join(map(literal, provisioning))})"
+    return pl.DataFrame(selection.con.sql(as_one_query(steps, query)))
 
 
 def price_trend(rows: pl.DataFrame) -> pl.DataFrame:
@@ -36,6 +42,7 @@ def price_trend(rows: pl.DataFrame) -> pl.DataFrame:
 
     Its offerings are those that have a price on its last day, and on the earliest day that shares any with that one.
     A day that lacks one of them is left out. An offering with prices by zone counts once, at its lowest.
+    `observed_on` is the date of a row's prices: of the newest, if their files differ.
     """
     offering = list(dict.fromkeys([*LINE, *OFFERING]))
     daily = rows.sort(_PRICE, "zone_id").unique([*offering, "snapshot_date"], keep="first")
@@ -43,6 +50,7 @@ def price_trend(rows: pl.DataFrame) -> pl.DataFrame:
     basket = lasting.filter(_DAY.min().over(offering) == _DAY.min().over(LINE))
     days = basket.group_by(*LINE, _DAY).agg(
         pl.col("is_indicative").any(),
+        pl.max("observed_on"),
         offering_count=pl.len().cast(pl.Int64),
         lowest_price_per_chip_hour=_PRICE.min(),
         median_price_per_chip_hour=_PRICE.median().round(6),
@@ -62,5 +70,6 @@ def price_trend(rows: pl.DataFrame) -> pl.DataFrame:
             source,
             (source != source.shift()).over(LINE).fill_null(False).alias("source_changed"),
             "is_indicative",
+            "observed_on",
         )
     )

@@ -9,10 +9,11 @@ import polars as pl
 
 from compute_assets.answers import estimates
 from compute_assets.answers.answer import Answer, Block, Table, answer_from, dated
-from compute_assets.answers.credits import context_credits
+from compute_assets.answers.credits import Credits, context_credits, credits_of
 from compute_assets.answers.estimate_text import years
 from compute_assets.answers.measures import EITHER, LOWER, MEASURES, OF_CONTEXT, Measure, measure_name
 from compute_assets.answers.options import Option, Scope
+from compute_assets.answers.price_rows import PRICE_LIMITS, doubt_notes, priced_offerings
 from compute_assets.answers.question import question
 from compute_assets.answers.unknowns import as_places, missing_by_country, with_dates
 from compute_assets.errors import InputError
@@ -24,13 +25,16 @@ from compute_assets.vocabulary import NOT_OBSERVED, UNKNOWN_COUNTRY
 RANKED, NO_FIGURE, UNPLACED = "ranked", "no_figure", "country_unknown"
 
 _BY = Option(
-    "tier_1_zones, ai_zones, total_zones or tier_1_share. After `context`, also h100_equivalents, "
+    "tier_1_zones, ai_zones, total_zones, tier_1_share or price_premium (lowest first). "
+    "After `context`, also h100_equivalents, "
     "tier_1_zones_per_capita or grid_carbon (of Tier 1 zones, lowest first).",
     "MEASURE",
 )
 _MARKS = {LOWER: ">= ", EITHER: "~ ", None: ""}
 _MEANINGS = {LOWER: "a lower bound", EITHER: "could be higher or lower"}
+_OF_A_PREMIUM = ("pair_count", "providers", "observed_from", "observed_to")
 _SHORT = {
+    "pair_count": "pairs",
     "tier_1_zones": "tier_1",
     "clusters_without_h100_equivalents": "without_a_figure",
     "zones_with_region_grid": "by_region",
@@ -45,6 +49,8 @@ def rank(by: Annotated[str, _BY] = "tier_1_zones", **scope: Unpack[Scope]) -> It
     Equal figures share a `rank`, and `bound` marks a figure that is only a bound. A country without a figure has no
     rank, and its `status` says why. `total` is the figure of all the rows together.
 
+    `by` can also be price_premium, which has no total, and adds the pairs, providers and dates behind each figure.
+
     With the context published, `by` can also be h100_equivalents, tier_1_zones_per_capita or grid_carbon. These rest on
     other people's estimates, and add a `unit` and the columns behind each figure.
     """
@@ -56,8 +62,9 @@ def rank(by: Annotated[str, _BY] = "tier_1_zones", **scope: Unpack[Scope]) -> It
 def answer(selection: Selection, by: str = "tier_1_zones") -> Answer:
     rows, measure = _rows(selection, by), MEASURES[by]
     estimate = measure.estimate
+    nothing = "No machine type with a price both there and in the US" if measure.of_prices else "Nothing to measure"
     apart = {
-        NO_FIGURE: f"{estimate.no_figure if estimate else 'Nothing to measure'}, so not ranked",
+        NO_FIGURE: f"{estimate.no_figure if estimate else nothing}, so not ranked",
         estimates.NONE_KNOWN: "None known, so not ranked",
         UNPLACED: "In the total, but not ranked",
     }
@@ -68,6 +75,8 @@ def answer(selection: Selection, by: str = "tier_1_zones") -> Answer:
         layout=lambda: _layout(selection, rows, by),
         gaps=_unobserved(rows),
         caveats=[*caveats, estimate.caveat(selection)] if estimate else caveats,
+        details=[PRICE_LIMITS, *doubt_notes(selection.read("doubted_prices"))] if measure.of_prices else [],
+        credits=lambda: credits_of(priced_offerings(selection), "prices") if measure.of_prices else Credits(),
         beyond_the_day=estimate is not None,
     )
     if estimate is None:
@@ -87,9 +96,9 @@ def _rows(selection: Selection, by: str) -> pl.DataFrame:
     def read(table: str) -> pl.DataFrame:
         return OF_CONTEXT[table](selection) if table in OF_CONTEXT else selection.read(table)
 
-    details = estimate.details if estimate else ()
+    details = _details(measure)
     figures = measure.figures(read).select("country", "value", "undecided", *details)
-    codes = selection.places or sorted({*zones["country"], *missing["country"]})
+    codes = selection.places or sorted({*zones["country"], *missing["country"], *figures["country"]})
     if not measure.of_zones:
         if selection.providers is not None:
             raise InputError(f"{by} counts clusters of every owner. Drop --provider and --method-only.")
@@ -108,9 +117,11 @@ def _rows(selection: Selection, by: str) -> pl.DataFrame:
     status = status.when(has_gap & ~pl.col("country").is_in(zones["country"].to_list())).then(pl.lit(NOT_OBSERVED))
     if not measure.of_zones:
         status = status.when(pl.col("undecided").is_null()).then(pl.lit(estimates.NONE_KNOWN))
-    is_open = has_gap | pl.col("undecided").fill_null(False)
+    is_open = pl.lit(False) if measure.of_prices else has_gap | pl.col("undecided").fill_null(False)
 
-    together = measure.figures(lambda table: as_places(read(table), {"all": codes}))
+    together = (
+        figures.clear() if measure.of_prices else measure.figures(lambda table: as_places(read(table), {"all": codes}))
+    )
     total = together["value"].item() if together.height else measure.without_zones if missing.is_empty() else None
     rows = rows.select(
         pl.lit(selection.day).alias("snapshot_date"),
@@ -124,9 +135,15 @@ def _rows(selection: Selection, by: str) -> pl.DataFrame:
         pl.col("providers_missing").fill_null(""),
         pl.lit(total, rows["value"].dtype).alias("total"),
         pl.when(is_open.any() & (total is not None)).then(pl.lit(measure.bound)).alias("total_bound"),
-        *([pl.lit(estimate.unit).alias("unit"), *details] if estimate else ()),
+        *([pl.lit(estimate.unit).alias("unit")] if estimate else ()),
+        *details,
     ).sort("rank", "country_name", nulls_last=True)
-    return with_dates(rows, zones, "country") if measure.of_zones else rows
+    return with_dates(rows, zones, "country") if measure.of_zones and not measure.of_prices else rows
+
+
+def _details(measure: Measure) -> tuple[str, ...]:
+    """The columns that say what each figure rests on."""
+    return measure.estimate.details if measure.estimate else _OF_A_PREMIUM if measure.of_prices else ()
 
 
 def _names(rows: pl.DataFrame, status: str) -> str:
@@ -149,10 +166,13 @@ def _layout(selection: Selection, rows: pl.DataFrame, by: str) -> Iterator[Block
         "country",
         "country_name",
         pl.Series(heading, [_figure(measure, *row) for row in ranked[by, "bound"].rows()], pl.String),
-        *(_detail(ranked[name]) for name in (estimate.details if estimate else ())),
-        *(["providers_missing", "^observed_.*$"] if measure.of_zones else []),
+        *(_detail(ranked[name]) for name in _details(measure)),
+        *(["providers_missing", "^observed_.*$"] if measure.of_zones and not measure.of_prices else []),
     )
     yield from (Table(dated(table), figures=("rank", heading, "population")), "")
+    if measure.of_prices:
+        yield measure.meaning
+        return
     asked = " and ".join([*selection.groups, *(selection.countries or ())])
     whose = f"Over {asked or 'the countries listed'}" if estimate else f"Total of {asked or 'all countries'}"
     total, bound = rows["total", "total_bound"].row(0) if rows.height else (None, None)

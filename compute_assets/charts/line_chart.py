@@ -31,6 +31,26 @@ class LineChart:
     """By heading. They stand side by side. Those with the first one's labels share its legend."""
     caption: Sequence[str] = ()
     breaks: Sequence[date] = ()
+    has_gaps: bool = True
+    """If not, each line has days of its own, and runs on past those of the others."""
+    floor: float = 0
+    """Where the axis of the values begins."""
+
+    @classmethod
+    def of_points(
+        cls,
+        title: str,
+        panels: Mapping[str, Mapping[str, Mapping[date, float]]],
+        caption: Sequence[str],
+        breaks: Sequence[date],
+    ) -> "LineChart":
+        """From each line's values by their own dates."""
+        days = sorted({day for lines in panels.values() for points in lines.values() for day in points})
+        by_day = {
+            heading: {label: [points.get(day) for day in days] for label, points in lines.items()}
+            for heading, lines in panels.items()
+        }
+        return cls(title, days, by_day, caption, sorted(set(breaks)), has_gaps=False)
 
 
 def write_line_chart(chart: LineChart, file: str | Path) -> Path:
@@ -63,12 +83,14 @@ def _draw(axes: "Axes", chart: LineChart, heading: str, lines: Lines) -> None:
     import numpy as np
     from matplotlib import dates, ticker
 
-    days, last_values = np.array(chart.days), set()
+    last_values = set()
     for index, (label, values) in enumerate(lines.items()):
-        colour, points = COLOURS[index % len(COLOURS)], np.array(values, dtype=float)
+        own = [pair for pair in zip(chart.days, values, strict=True) if chart.has_gaps or pair[1] is not None]
+        days, points = np.array([day for day, _ in own]), np.array([value for _, value in own], dtype=float)
+        colour = COLOURS[index % len(COLOURS)]
         style = {"marker": "o" if len(days) <= _MOST_DOTS else "", "markersize": 4, "clip_on": False}
         axes.plot(days, points, _DASHES[index % len(_DASHES)], color=colour, label=printable(label), **style)  # type: ignore[arg-type]
-        if (last := values[-1]) is not None and last not in last_values:
+        if (last := own[-1][1]) is not None and last not in last_values:
             last_values.add(last)
             axes.annotate(
                 f"{round(last, 2):,g}", (days[-1], last), (6, 0), textcoords="offset points", color=colour, va="center"
@@ -80,7 +102,7 @@ def _draw(axes: "Axes", chart: LineChart, heading: str, lines: Lines) -> None:
     margin = max((chart.days[-1] - chart.days[0]) / 15, timedelta(days=2))
     axes.set_xlim(dates.date2num([chart.days[0] - margin, chart.days[-1] + margin]))  # type: ignore[no-untyped-call]
     drawn = [value for values in lines.values() for value in values if value]
-    axes.set_ylim(0, 1.08 * max(drawn or [1]))
+    axes.set_ylim(chart.floor, 1.08 * max(drawn or [1]))
     ticks = dates.AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
     axes.xaxis.set(major_locator=ticks, major_formatter=dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
     axes.yaxis.set_major_locator(

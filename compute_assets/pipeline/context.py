@@ -46,7 +46,7 @@ class ContextTable(NamedTuple):
 TABLES = {
     "gpu_clusters": ContextTable(transforms.gpu_clusters, (CLUSTERS,)),
     "data_center_timelines": ContextTable(lambda rows: rows, (DATA_CENTERS,)),
-    "region_energy": ContextTable(transforms.region_energy, (REGIONS,), ("regions",)),
+    "region_energy": ContextTable(transforms.region_energy, (REGIONS,), ("regions", "grids")),
     "country_context": ContextTable(transforms.country_context, (POPULATION, CARBON)),
 }
 

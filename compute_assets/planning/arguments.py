@@ -100,11 +100,11 @@ def parse_shape(value: str | Iterable[int]) -> tuple[int, int, int]:
 
 def choose(value: str, choices: Collection[str], what: str) -> str:
     """One of the choices, whatever its case and hyphens."""
-    choice = str(value).strip().lower().replace("-", "")
-    if choice not in choices:
+    choice, known = str(value).strip().lower().replace("-", ""), {name.replace("-", ""): name for name in choices}
+    if choice not in known:
         hint = did_you_mean(choice, choices)
         raise InputError(f"{value!r} is not a {what}.{hint} Choose one of {', '.join(choices)}.")
-    return choice
+    return known[choice]
 
 
 def listed(value: object) -> list[str]:

@@ -73,7 +73,9 @@ class DataCenterTimelines(Table):
 
 
 class RegionEnergy(Table):
-    """One row per cloud region and year, as gathered by the Green Software Foundation. A null is unknown."""
+    """One row per cloud region and year, from the Green Software Foundation's figures. A null is unknown. A region that
+    the source lacks has only the carbon of its grid, if that is known.
+    """
 
     provider: str = pa.Field(description=PROVIDER)
     region: str = pa.Field(description=REGION)
@@ -84,7 +86,8 @@ class RegionEnergy(Table):
     wue: float = _at_least_zero("Water usage effectiveness, in litres per kWh.")
     carbon_free_share: float = _share("The provider's share of carbon-free energy, matched hour by hour.")
     grid_gco2_per_kwh: float = _at_least_zero(
-        f"{_GRID} Certificates are not deducted. Null too where the source gives another country's grid."
+        f"{_GRID} Certificates are not deducted. The same for every region on a grid. "
+        "Null too where the source gives the region a grid that lies elsewhere."
     )
 
     class Config:

@@ -158,6 +158,18 @@ class MachineSeries(Table):
         unique = ("provider", "pattern")
 
 
+class Grids(Table):
+    """One row per place of a region whose electricity grid is known, in the countries that have several grids."""
+
+    country: str = pa.Field(str_matches=COUNTRY_CODE, description="Where it lies.")
+    city: str = pa.Field(description="The city or state, as `regions` spells it.")
+    grid: str = pa.Field(description="The Electricity Maps zone that serves it, or most of it, such as US-MIDA-PJM.")
+    source: str = pa.Field(description=SOURCE)
+
+    class Config:
+        unique = ("country", "city")
+
+
 SEEDS: dict[str, type[Table]] = {
     "providers": Providers,
     "regions": Regions,
@@ -169,4 +181,5 @@ SEEDS: dict[str, type[Table]] = {
     "instance_families": InstanceFamilies,
     "specifications": Specifications,
     "machine_series": MachineSeries,
+    "grids": Grids,
 }

@@ -15,7 +15,7 @@ from compute_assets.site.changes import REASONS
 from compute_assets.site.publication import Publication, by_country
 from compute_assets.site.trends import trend
 from compute_assets.site.words import SCHEMES
-from compute_assets.vocabulary import HAS_ZONES, NO_ZONE, RANKED_TIERS, TIERS, UNKNOWN_COUNTRY
+from compute_assets.vocabulary import CHIP_KEY, HAS_ZONES, NO_ZONE, RANKED_TIERS, TIERS, UNKNOWN_COUNTRY
 
 Data = dict[str, Any]
 
@@ -96,21 +96,23 @@ def _described(profile: Data) -> Data:
 
 
 def _prices(publication: Publication, accelerators: pl.DataFrame) -> list[Data]:
-    """One entry for each chip and currency. The Tier 1 chip that is priced in most countries leads."""
-    lowest = summarized(publication.offers.with_columns(accelerator_variant=pl.lit("")), "country")
-    trends = price_trend(publication.past_offers)
-    best = set(accelerators.filter(tier=RANKED_TIERS[0])["accelerator_model"])
+    """One entry for each chip, variant and currency. The Tier 1 chip that is priced in most countries leads."""
+    chip = pl.concat_str(CHIP_KEY, separator=" ").str.strip_chars().alias("accelerator_model")
+    offers = publication.offers.with_columns(chip)
+    lowest, trends = summarized(offers, "country"), price_trend(publication.past_offers.with_columns(chip))
+    tier_1 = accelerators.filter(tier=RANKED_TIERS[0]).select("accelerator_model")
+    best = set(publication.offers.join(tier_1, on="accelerator_model", how="semi").select(chip).to_series())
     entries: list[Data] = [
         {
-            "chip": chip,
+            "chip": name,
             "currency": currency,
             "providers": words.provider_names(
-                set(publication.offers.filter(accelerator_model=chip, currency=currency)["provider"])
+                set(offers.filter(accelerator_model=name, currency=currency)["provider"])
             ),
             "countries": rows.drop("snapshot_date", "accelerator_variant", "is_indicative").to_dicts(),
-            "trend": trends.filter(accelerator_model=chip, currency=currency).drop("is_indicative").to_dicts(),
+            "trend": trends.filter(accelerator_model=name, currency=currency).drop("is_indicative").to_dicts(),
         }
-        for (chip, currency), rows in lowest.group_by("accelerator_model", "currency")
+        for (name, currency), rows in lowest.group_by("accelerator_model", "currency")
     ]
     return sorted(
         entries, key=lambda each: (each["chip"] not in best, -len(each["countries"]), each["chip"], each["currency"])

@@ -24,7 +24,7 @@ from compute_assets.site import words
 from compute_assets.site.changes import Changes
 from compute_assets.site.coverage import Coverage
 from compute_assets.site.trends import trend
-from compute_assets.vocabulary import CLUSTERS
+from compute_assets.vocabulary import BASE_COUNTRY, CLUSTERS
 
 Row = dict[str, Any]
 
@@ -133,6 +133,11 @@ class Publication:
     @cached_property
     def cheapest(self) -> pl.DataFrame:
         return prices.cheapest_tier_1(self.selection)
+
+    @cached_property
+    def premiums(self) -> pl.DataFrame:
+        """Of every country but the United States, which they are measured against."""
+        return prices.on_demand_premiums(self.selection).filter(pl.col("country") != BASE_COUNTRY)
 
     @cached_property
     def context_sources(self) -> dict[str, Row]:

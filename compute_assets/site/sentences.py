@@ -1,6 +1,7 @@
 """What the figures say, as sentences."""
 
 from compute_assets.answers.estimate_text import rounded, share, years
+from compute_assets.answers.price_rows import more_or_less
 from compute_assets.marts.context import GRID
 from compute_assets.planning.money import money
 from compute_assets.site import words
@@ -12,11 +13,19 @@ def price(publication: Publication, code: str) -> str | None:
     offers = []
     for row in publication.cheapest.filter(country=code).to_dicts():
         stock = "" if row["availability"] == "available" else f"; {row['availability'].replace('_', ' ')}"
+        chip = f"{row['accelerator_model']} {row['accelerator_variant']}".strip()
         offers.append(
-            f"{money(row['price_per_chip_hour'], row['currency'])} ({row['accelerator_model']} at "
+            f"{money(row['price_per_chip_hour'], row['currency'])} ({chip} at "
             f"{words.provider_name(row['provider'])}, as of {words.long_date(row['observed_on'])}{stock})"
         )
-    return f"The lowest known list price for an hour of a Tier 1 chip is {', or '.join(offers)}." if offers else None
+    said = [f"The lowest known list price for an hour of a Tier 1 chip is {', or '.join(offers)}."] if offers else []
+    for row in publication.premiums.filter(country=code).to_dicts():
+        dates = " to ".join(dict.fromkeys(words.long_date(row[name]) for name in ("observed_from", "observed_to")))
+        said.append(
+            f"The same machines cost {more_or_less(row['price_premium'])} ({plural(row['pair_count'], 'machine type')} "
+            f"at {words.provider_names(set(row['providers'].split(',')))}, as of {dates})."
+        )
+    return " ".join(said) or None
 
 
 def clusters(publication: Publication, code: str) -> str | None:

@@ -9,7 +9,7 @@ from compute_assets.answers.named_chips import NamedChips
 from compute_assets.planning.money import Rates, money
 from compute_assets.vocabulary import PROVISIONINGS
 
-FIGURES = ("chip_hour", "hour", "lowest", "median", "change")
+FIGURES = ("chip_hour", "pflop_hour", "gb_hour", "hour", "lowest", "median", "highest", "change", "premium")
 """The columns of the tables that are aligned as numbers are."""
 WAY = pl.col("provisioning").str.replace("_", " ").alias("bought")
 
@@ -21,6 +21,10 @@ class Asked:
     rates: Rates
     every_row: bool
     """Whether a table shows them all."""
+
+    @property
+    def filter(self) -> pl.Expr:
+        return self.chips.filter & pl.col("provisioning").is_in(self.provisioning)
 
     @property
     def subject(self) -> str:
@@ -42,4 +46,5 @@ def as_money(column: str, heading: str) -> pl.Expr:
     return pl.col(column).map_elements(money, pl.String).alias(heading)
 
 
-LOWEST_AND_MEDIAN = [as_money(f"{name}_price_per_chip_hour", name) for name in ("lowest", "median")]
+def lowest_and_median(unit: str = "chip_hour") -> list[pl.Expr]:
+    return [as_money(f"{name}_price_per_{unit}", name) for name in ("lowest", "median")]

@@ -1,6 +1,7 @@
 """`prices --trend`: its words, its table and its chart."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -8,17 +9,16 @@ import polars as pl
 
 from compute_assets.answers.answer import Answer, Block, Table
 from compute_assets.answers.credits import credits_of
-from compute_assets.answers.price_rows import PRICE_LIMITS, currency_notes
-from compute_assets.answers.price_trend import LINE, price_trend, priced_days
-from compute_assets.answers.prices.asked import FIGURES, LOWEST_AND_MEDIAN, WAY, Asked, in_an_archive
+from compute_assets.answers.price_rows import PRICE_LIMITS, currency_notes, doubt_notes, signed
+from compute_assets.answers.price_trend import LINE, price_trend, priced_days, read_days
+from compute_assets.answers.prices.asked import FIGURES, WAY, Asked, in_an_archive, lowest_and_median
 from compute_assets.charts.line_chart import LineChart, write_line_chart
 from compute_assets.errors import InputError
-from compute_assets.marts.days import resolve_days
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.money import money
-from compute_assets.text import date_span, percent, plural
+from compute_assets.text import date_span, plural
 
-_MOST_IN_WORDS, _MOST_DRAWN = 10, 8
+MOST_IN_WORDS, _MOST_DRAWN = 10, 8
 _SOURCES = {
     "azure_archive_prices": "SKU Locator",
     "skypilot_prices": "SkyPilot",
@@ -27,51 +27,65 @@ _SOURCES = {
 }
 
 
-def trend_answer(
-    selection: Selection, asked: Asked, first: date | None, last: date | None, plot: str | Path | None
-) -> Answer:
-    if selection.one_day:
-        raise InputError("That id names one day, and --trend reads many. Give the id that --trend printed.")
-    days, chips = resolve_days(selection.con, first, last), asked.chips
+def trend_answer(selection: Selection, asked: Asked, days: list[date]) -> tuple[Answer, LineChart]:
+    chips = asked.chips
     offers = priced_days(selection, days, chips.models, chips.filter, asked.provisioning, asked.rates)
-    rows, remarks = price_trend(offers), list(chips.notes)
-    gaps = []
-    if offers.is_empty():
-        fix = " `compute-assets backfill` pulls past prices." if in_an_archive(selection.providers) else ""
-        gaps = [f"No {asked.subject} is known from {days[0]} to {days[-1]}.{fix}"]
-    lines, credits = rows.partition_by(LINE, maintain_order=True), credits_of(offers, "prices")
-    caveats = currency_notes(offers, asked.rates)
-    notes = [f"{plural(len(days), 'snapshot')}, {date_span(days[0], days[-1])} ({selection.full_id}).", PRICE_LIMITS]
-    if plot is not None:
-        if not 0 < len(lines) <= _MOST_DRAWN:
-            many = f"That is {len(lines)} lines, and a chart has room for {_MOST_DRAWN}. Name a chip."
-            raise InputError(many if lines else gaps[0])
-        caption = [" ".join(notes), *caveats, *gaps, *credits]
-        remarks.append(f"Wrote the chart to {write_line_chart(_chart(rows, caption), plot)}")
-    return Answer(
+    rows = price_trend(offers)
+    lines = rows.partition_by(LINE, maintain_order=True)
+    fix = " `compute-assets backfill` pulls past prices." if not lines and in_an_archive(selection.providers) else ""
+
+    def doubts() -> list[str]:
+        doubted = read_days(selection, "doubted_prices", days, chips.models, asked.provisioning)
+        return doubt_notes(doubted.filter(chips.filter))
+
+    answer = Answer(
         rows=rows,
-        id=selection.full_id,
-        headline=[*map(_movement, lines)] if len(lines) <= _MOST_IN_WORDS else [],
+        headline=[*map(_movement, lines)] if len(lines) <= MOST_IN_WORDS else [],
         layout=lambda: _layout(rows, asked.every_row) if lines else [],
-        gaps=gaps,
-        caveats=caveats,
-        remarks=remarks,
-        notes=lambda: notes,
-        full_notes=lambda: notes,
-        credits=lambda: credits,
+        gaps=[] if lines else [f"No {asked.subject} is known from {days[0]} to {days[-1]}.{fix}"],
+        caveats=currency_notes(offers, asked.rates),
+        remarks=chips.notes,
+        full_notes=doubts,
+        credits=lambda: credits_of(offers, "prices"),
     )
+    return many_days_answer(selection, days, answer), _chart(rows)
+
+
+def many_days_answer(selection: Selection, days: list[date], answer: Answer) -> Answer:
+    """With the id and the notes of a trend. The answer's own `full_notes` follow them."""
+    notes = [f"{plural(len(days), 'snapshot')}, {date_span(days[0], days[-1])} ({selection.full_id}).", PRICE_LIMITS]
+    return replace(answer, id=selection.full_id, notes=lambda: notes, full_notes=lambda: [*notes, *answer.full_notes()])
+
+
+def with_chart(answer: Answer, chart: LineChart, plot: str | Path) -> Answer:
+    lines = sum(map(len, chart.panels.values()))
+    if not 0 < lines <= _MOST_DRAWN:
+        many = (
+            f"That is {lines} lines, and a chart has room for {_MOST_DRAWN}. Name a chip, or for --premium countries."
+        )
+        raise InputError(many if lines else answer.gaps[0])
+    caption = [*chart.caption, " ".join(answer.notes()), *answer.caveats, *answer.credits()]
+    written = write_line_chart(replace(chart, caption=caption), plot)
+    return replace(answer, remarks=[*answer.remarks, f"Wrote the chart to {written}"])
+
+
+def rows_to_show(rows: pl.DataFrame, line: list[str], dated_by: str, *figures: str) -> pl.DataFrame:
+    """Of each line, the rows on which one of the figures moved, and the first that has its newest prices."""
+    moved = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in figures)
+    day = pl.col(dated_by)
+    return rows.filter((moved | (day == day.max()) & day.is_first_distinct()).over(line))
 
 
 def _movement(line: pl.DataFrame) -> str:
     start, end = line.row(0, named=True), line.row(-1, named=True)
     first, last = (
-        f"{money(row['median_price_per_chip_hour'], row['currency'])} on {row['snapshot_date']}" for row in (start, end)
+        f"{money(row['median_price_per_chip_hour'], row['currency'])} on {row['observed_on']}" for row in (start, end)
     )
-    if line.height == 1:
+    if first == last:
         return f"{_label(line)}: a median of {last}, its only day with a price."
     caution = " The source changed in between." if line["source_changed"].any() else ""
     over = plural(end["offering_count"], "offering")
-    return f"{_label(line)}: {_signed(end['median_change'])}, from a median of {first} to {last}, over {over}.{caution}"
+    return f"{_label(line)}: {signed(end['median_change'])}, from a median of {first} to {last}, over {over}.{caution}"
 
 
 def _label(line: pl.DataFrame) -> str:
@@ -79,37 +93,30 @@ def _label(line: pl.DataFrame) -> str:
     return f"{label} (indicative)" if line["is_indicative"].any() else label
 
 
-def _signed(share: float) -> str:
-    return f"+{percent(share, 1)}" if share > 0 else percent(share, 1)
-
-
 def _layout(rows: pl.DataFrame, every_row: bool) -> Iterator[Block]:
-    median = pl.col("median_price_per_chip_hour")
-    moved = (median != median.shift()).over(LINE).fill_null(True) | pl.col("source_changed")
-    shown = rows if every_row else rows.filter(moved | (pl.col("snapshot_date") == pl.max("snapshot_date").over(LINE)))
+    shown = rows if every_row else rows_to_show(rows, LINE, "observed_on", "median_price_per_chip_hour", "source")
     source = pl.col("source").str.replace_many(_SOURCES).str.replace_all(r"\w+_prices|api", "its own list")
     table = shown.select(
         pl.col("accelerator_model").alias("chip"),
         "provider",
         WAY,
-        "snapshot_date",
+        pl.col("observed_on").alias("as_of"),
         pl.col("offering_count").alias("offerings"),
-        *LOWEST_AND_MEDIAN,
+        *lowest_and_median(),
         "currency",
-        pl.col("median_change").map_elements(_signed, pl.String).alias("change"),
+        pl.col("median_change").map_elements(signed, pl.String).alias("change"),
         pl.when("source_changed").then(source + " (new source)").otherwise(source).alias("source"),
     )
     cut = " Days that repeat the one before are left out: --all shows them." if shown.height < rows.height else ""
     yield from (Table(table, FIGURES), "", f"For one chip and one hour, on the same offerings throughout.{cut}")
 
 
-def _chart(rows: pl.DataFrame, caption: list[str]) -> LineChart:
+def _chart(rows: pl.DataFrame) -> LineChart:
     """One panel for each currency."""
-    days = rows["snapshot_date"].unique().sort().to_list()
-    panels: dict[str, dict[str, list[float | None]]] = {}
+    panels: dict[str, dict[str, dict[date, float]]] = {}
     for line in rows.partition_by(LINE, maintain_order=True):
-        medians = dict(line.select("snapshot_date", "median_price_per_chip_hour").rows())
-        panels.setdefault(f"Median, in {line['currency'][0]}", {})[_label(line)] = [medians.get(day) for day in days]
+        medians = dict(line["observed_on", "median_price_per_chip_hour"].rows())
+        panels.setdefault(f"Median, in {line['currency'][0]}", {})[_label(line)] = medians
     method = "Each line follows the same offerings throughout. Break: the source of its prices changed."
-    breaks = rows.filter("source_changed")["snapshot_date"].unique().sort().to_list()
-    return LineChart("The price of one chip for an hour", days, panels, [method, *caption], breaks)
+    breaks = rows.filter("source_changed")["observed_on"].to_list()
+    return LineChart.of_points("The price of one chip for an hour", panels, [method], breaks)

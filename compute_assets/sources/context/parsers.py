@@ -31,7 +31,7 @@ REGION_HEADINGS: Headings = {
     "provider": ("cloud-provider", pl.String),
     "region": ("cloud-region", pl.String),
     "year": ("year", pl.Int64),
-    "grid_country": ("em-zone-id", pl.String),
+    "grid": ("em-zone-id", pl.String),
     "pue": ("power-usage-effectiveness", pl.Float64),
     "wue": ("water-usage-effectiveness", pl.Float64),
     "carbon_free_share": ("provider-cfe-hourly", pl.Float64),
@@ -73,9 +73,7 @@ def regions(content: bytes) -> pl.DataFrame:
         if lacking := _PROVIDERS.keys() - set(rows["provider"]):
             raise Malformed(f"has rows of {some(sorted(unknown))}, and none of {some(sorted(lacking))}")
         rows = rows.filter(~pl.col("provider").is_in(unknown))
-    # A grid zone's id begins with its country's code, as in US-MIDA-PJM.
-    rows = rows.with_columns(pl.col("provider").replace(_PROVIDERS), pl.col("grid_country").str.head(2))
-    rows = rows.drop_nulls(["provider", "region", "year"])
+    rows = rows.with_columns(pl.col("provider").replace(_PROVIDERS)).drop_nulls(["provider", "region", "year"])
     return _with_figures(rows, rows["grid_gco2_per_kwh"], "region with a grid figure")
 
 

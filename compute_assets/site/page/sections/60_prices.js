@@ -8,7 +8,7 @@ function drawPrices() {
   if (!data.prices.length) return;
   const { chip, currency, providers, countries, trend } = data.prices[menus.chip.selectedIndex];
   const rows = countries.map((row) => ({ ...row, country_name: countryName(row.country), cheapest_provider: providerName(row.cheapest_provider) }));
-  const cost = (row) => `${row[LOWEST].toFixed(2)} ${currency} (${row.country_name})`;
+  const cost = (row) => `${row[LOWEST].toFixed(2)} ${currency} (${row.country_name}, at ${row.cheapest_provider}, as of ${row.observed_from === row.observed_to ? row.observed_to : `${row.observed_from} to ${row.observed_to}`})`;
   const range = rows.length > 1 ? `runs from ${cost(rows[0])} to ${cost(rows.at(-1))}` : `is ${cost(rows[0])}`;
   const whose = `Its price is known only at ${providers}.`;
   byId("price-summary").textContent = `The lowest known price for an hour of one ${chip} on demand ${range}. ${whose}`;
@@ -32,14 +32,14 @@ function drawPrices() {
 }
 
 function drawPriceTrend(chip, currency, trend) {
-  const days = [...new Set(trend.map((row) => row.snapshot_date))].sort();
+  const days = [...new Set(trend.map((row) => row.observed_on))].sort();
   const rows = days.length > 1 ? trend.map((row) => ({ ...row, provider: providerName(row.provider) })) : [];
   const chart = () => {
     const traces = [...new Set(rows.map((row) => row.provider))].map((provider, index) => {
       const own = rows.filter((row) => row.provider === provider);
       const color = LINE_COLOURS[index % LINE_COLOURS.length];
       const marker = { size: 7, color: own.map((row) => (row.source_changed ? "#fff" : color)), line: { color, width: 1.5 } };
-      return { name: inert(provider), x: own.map((row) => row.snapshot_date), y: own.map((row) => row[MEDIAN]), mode: "lines+markers", line: { color }, marker, cliponaxis: false };
+      return { name: inert(provider), x: own.map((row) => row.observed_on), y: own.map((row) => row[MEDIAN]), mode: "lines+markers", line: { color }, marker, cliponaxis: false };
     });
     const legend = { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", itemclick: false, itemdoubleclick: false };
     const yaxis = { ...AXIS, range: [0, Math.max(...rows.map((row) => row[MEDIAN])) * 1.1], hoverformat: ".2f" };
@@ -49,7 +49,7 @@ function drawPriceTrend(chip, currency, trend) {
     title: `An hour of one ${chip}, over time`,
     subtitle: `${currency}, on demand. The median over each provider's machines and regions.`,
     rows,
-    headings: { provider: "Provider", snapshot_date: "Snapshot", offering_count: "Offerings", [LOWEST]: "Lowest", [MEDIAN]: "Median" },
+    headings: { provider: "Provider", observed_on: "As of", offering_count: "Offerings", [LOWEST]: "Lowest", [MEDIAN]: "Median" },
     chart,
     empty: "This report has its price on too few days for a trend.",
   });
