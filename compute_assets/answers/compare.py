@@ -26,7 +26,7 @@ CAUSES = {
     "provider": "the same source shows a different offer",
     "coverage": "it is known on only one of the days",
     "source": "the source changed, and ids or lists may differ",
-    "classification": "the same offer under different seeds or rules",
+    "classification": "the seeds or rules differ, and may account for it",
 }
 _LIKE_FOR_LIKE = "Like-for-like figures cover only the regions known on both days from the same source."
 _DATES = ("observed_before", "observed_after")
@@ -137,8 +137,8 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
         yield f"The dates are reversed: `before` is {before}, the later day. Swap them to look forward."
     if sides["seeds_changed"].any():
         yield (
-            "The two days were published with different seeds or rules, which can pass for a provider's change "
-            "where the offer changed too. `compute-assets rebuild` puts both under the current ones."
+            "The two days were published with different seeds or rules, so no change within a zone is put down to its "
+            "provider. `compute-assets rebuild` puts both under the current ones, and shows what providers changed."
         )
 
 

@@ -1,9 +1,10 @@
 """Adding and withdrawing a provider's imported table."""
 
 import json
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -29,6 +30,7 @@ from compute_assets.tabular.choices import Choices
 from compute_assets.tabular.sheet import Sheet
 from compute_assets.text import did_you_mean, some
 from compute_assets.transforms.identity import METHOD_VERSION
+from compute_assets.vocabulary import DEFAULT_MAX_AGE
 
 
 def target_day(store: Backend, day: date | None) -> date:
@@ -46,12 +48,61 @@ def target_day(store: Backend, day: date | None) -> date:
 def published_seeds(store: Backend, day: date) -> str | None:
     """The blob of the seeds that a day was published with. An import uses them, so no other provider's figure moves."""
     manifest = _published(store, day)
-    if manifest and manifest.method_version != METHOD_VERSION and _would_move(store, manifest):
-        raise ComputeAssetsError(
-            f"{day} was published under earlier counting rules, and an import would count its other providers afresh. "
-            f"To accept that, run `compute-assets rebuild --from {day} --to {day}`. Then import again."
-        )
     return manifest.seeds_blob if manifest else None
+
+
+def refuse_recount(store: Backend, days: Sequence[date]) -> None:
+    """Publishing a day again must not move the figures of its other providers."""
+    for day in days:
+        manifest = _published(store, day)
+        if manifest and manifest.method_version != METHOD_VERSION and _would_move(store, manifest):
+            raise ComputeAssetsError(
+                f"{day} was published under earlier counting rules, and an import would count its other providers "
+                f"afresh. To accept that, run `compute-assets rebuild --from {day} --to {days[-1]}`. Then import again."
+            )
+
+
+def days_reached(store: Backend, provider: str, day: date) -> list[date]:
+    """The published days after `day` on which an import of that day would be used."""
+    newer = [on for on in map(pulls.import_day, pulls.import_keys(store, provider, date.max)) if on > day]
+    end = min([day + pulls.IMPORT_LIFETIME + timedelta(days=1), *newer])
+    later = [each for each in manifests.current_keys(store) if day < each < end]
+    return [each for each in later if _published(store, each) and not observed_by(store, provider, each)]
+
+
+def days_with_import(store: Backend, provider: str, first: date) -> list[date]:
+    """The published days from `first` on that have an import of the provider, or the failure of a damaged one."""
+    days = [day for day in manifests.current_keys(store) if day >= first]
+    found = ((day, _published_pull(store, provider, day)) for day in days)
+    return [day for day, key in found if key and (key.startswith("imports/") or pulls.load(store, key).damaged_import)]
+
+
+def observed_by(store: Backend, provider: str, day: date) -> str | None:
+    """The source that outranks an import of the provider on a day, if one does."""
+    seen = [pull for pull in pulls.of_day(store, day) if pull.name == provider and pull.zones_observed]
+    return pulls.best(seen).source if seen else None
+
+
+def left_behind(store: Backend, provider: str, day: date, regions: Collection[str]) -> tuple[date, list[str]] | None:
+    """The day of the import that was published before `day`, and those of its regions that are not in `regions`.
+
+    Answers would go on showing them, as last known.
+    """
+    earlier = [key for each, key in manifests.current_keys(store).items() if 0 < (day - each).days <= DEFAULT_MAX_AGE]
+    for key in reversed(earlier):
+        manifest = manifests.load_intact(store, key)
+        if manifest and provider in manifest.sizes:
+            if manifest.sizes[provider].source != "file":
+                return None
+            seen = manifests.read_frame(store, manifest, "zones").filter(provider=provider)["region"]
+            gone = sorted(set(seen) - set(regions))
+            return (pulls.import_day(manifest.pulls[provider]), gone) if gone else None
+    return None
+
+
+def _published_pull(store: Backend, provider: str, day: date) -> str | None:
+    manifest = _published(store, day)
+    return manifest.pulls.get(provider) if manifest else None
 
 
 def published_pulls(store: Backend, day: date, imported: str) -> dict[str, Pull]:
@@ -90,7 +141,7 @@ def read(
     """Check a file in full. It keeps the home country that was given before."""
     home_country = home_country or _earlier_home_country(store, provider, day)
     known = dict(seeds["regions"].filter(provider=provider).select("region", "country").rows())
-    fetched, sheet = imports.read_import(path, provider, home_country, known, seeds=seeds, choices=choices)
+    fetched, sheet = imports.read_import(path, provider, home_country, known, day=day, seeds=seeds, choices=choices)
     # A table imported for a past day speaks of that day.
     return replace(fetched, observed_at=min(fetched.observed_at, datetime.combine(day, time(12), UTC))), sheet
 
@@ -117,14 +168,17 @@ def preview(store: Backend, seeds: Seeds, provider: str, day: date, fetched: Fet
     return tables
 
 
-def withdrawal(store: Backend, provider: str, day: date) -> Pull:
-    """The record that ends an import from a day on. The import itself is kept, as every pull is."""
-    keys = pulls.import_keys(store, provider, day)
-    if not keys or _is_withdrawal(store, keys[0]):
+def withdrawals(store: Backend, provider: str, first: date) -> list[Pull]:
+    """The records that end a provider's imports from a day on, later ones too. The imports themselves are kept."""
+    later = {day for day in map(pulls.import_day, pulls.import_keys(store, provider, date.max)) if day > first}
+    newest = {day: pulls.import_keys(store, provider, day)[:1] for day in (first, *sorted(later))}
+    days = [day for day, keys in newest.items() if keys and not _is_withdrawal(store, keys[0])]
+    # A removal that was interrupted has its records, and days that still show the import.
+    if not days and not days_with_import(store, provider, first):
         known = pulls.imported_providers(store)
         hint = "" if provider in known else did_you_mean(provider, known) or f" Imported: {some(known) or 'none'}."
-        raise InputError(f"No import of {provider} is in force on {day}, so there is nothing to remove.{hint}")
-    return new_pull(provider, day, "file")
+        raise InputError(f"No import of {provider} is in force on {first}, so there is nothing to remove.{hint}")
+    return [new_pull(provider, day, "file") for day in days]
 
 
 def expired(store: Backend, day: date) -> list[Finding]:

@@ -46,6 +46,28 @@ def faults(name: str, frame: pl.DataFrame, seeds: Records) -> Iterator[tuple[int
                 yield index, column, f"{row[column]} is not in countries.csv. Add it there."
 
 
+def override_fault(name: str, row: Record, is_new: bool, seeds: Records) -> tuple[str, str] | None:
+    """The column and the cause, if an override's row is incomplete or would not do what it says."""
+    for column in columns(SEEDS[name]):
+        if row[column.name] is None and not column.nullable:
+            return column.name, "The cell is empty, and no shipped row gives its value. Fill it in, or remove the row."
+    chip = row.get("accelerator_model")
+    if name == "extended_tiers" and any(listed["accelerator_model"] == chip for listed in seeds["tiers"]):
+        return "accelerator_model", f"{chip} is in tiers.csv, which outranks this seed. Change its tier there."
+    if name == "specifications" and is_new and (known := _variants(chip, seeds)):
+        listed = ", ".join(variant or "an empty cell" for variant in known)
+        if not row["accelerator_variant"]:
+            return "accelerator_variant", f"{chip} has several variants. Name the one to change: {listed}."
+        if row["memory_gb"] is None:
+            cause = f"{chip} has no variant {row['accelerator_variant']!r}. Name the one to change: {listed}."
+            return "accelerator_variant", f"{cause} If it is a new one, give its memory_gb too."
+    return None
+
+
+def _variants(chip: str | None, seeds: Records) -> list[str]:
+    return [row["accelerator_variant"] for row in seeds["specifications"] if row["accelerator_model"] == chip]
+
+
 def settle_names(name: str, sheet: Sheet, seeds: Records) -> None:
     """Make an override's names those of the seeds in effect, and refuse one that looks mistyped."""
     chips = sorted({UNIDENTIFIED, *_values(seeds, "accelerator_model")})
@@ -61,8 +83,10 @@ def settle_names(name: str, sheet: Sheet, seeds: Records) -> None:
         chip, provider = row.get("accelerator_model"), row.get("provider")
         if len(row) > 1 and sum(value is not None for value in row.values()) == 1:
             sheet.refuse(line, None, "The row has one cell, like a footnote. Fill in another, or remove the row.")
-        if variant := row.get("accelerator_variant"):
+        if isinstance(variant := row.get("accelerator_variant"), str):
             row["accelerator_variant"] = variants.get((chip, unspaced(variant)), variant)
+        elif name == "specifications" and len(only := _variants(chip, seeds)) == 1:
+            row["accelerator_variant"] = only[0]
         # A row in specifications or providers is how a user says that a name is new.
         if chip and chip not in chips and name != "specifications":
             near = [known for known in chips if resembles_chip(chip, known)] or _models_spelled(chip, seeds)

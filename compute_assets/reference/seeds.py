@@ -12,8 +12,8 @@ from typing import Any
 import polars as pl
 
 from compute_assets.errors import InputError, SeedError, StoreError
-from compute_assets.reference.seed_checks import Record, Records, faults, settle_names
-from compute_assets.reference.seed_files import override_files, read_override
+from compute_assets.reference.seed_checks import Record, Records, faults, override_fault, settle_names
+from compute_assets.reference.seed_files import CLEAR, override_files, read_override
 from compute_assets.reference.shipped import SHIPPED
 from compute_assets.schemas.base import columns, dtypes, key
 from compute_assets.schemas.seeds import SEEDS
@@ -109,6 +109,9 @@ def _merged(name: str, path: Path, seeds: Records) -> list[Record]:
         exact = exact if exact in before else keys.setdefault(_loose(exact), exact)
         keyed = dict(zip(_layout(name)[0], exact, strict=True))
         row = _replacing(name, before.get(exact, {}), given | keyed)
+        if row != before.get(exact) and (fault := override_fault(name, row, exact not in before, seeds)):
+            sheet.refuse(line, *fault)
+            continue
         first = rows.setdefault(exact, Row(line, row))
         if column := next((column for column in row if row[column] != first.values[column]), None):
             cause = f"Line {first.line} says otherwise of {_label(exact)}. Keep one of the two rows."
@@ -124,7 +127,10 @@ def _merged(name: str, path: Path, seeds: Records) -> list[Record]:
 
 
 def _replacing(name: str, shipped: Record, given: Record) -> Record:
-    """A column that the file lacks keeps the shipped value, with its source. An empty cell clears the value."""
+    """An empty cell, or a column that the file lacks, keeps the shipped value, with its source."""
+    given = {column: None if value is CLEAR else value for column, value in given.items() if value is not None}
+    if given.get("accelerator_model", shipped.get("accelerator_model")) != shipped.get("accelerator_model"):
+        given.setdefault("accelerator_variant", None)  # The shipped variant is another chip's.
     sources = [given.get("source") or _OWN_FILE]
     defaults = _layout(name)[1]
     if any(shipped[column] != defaults[column] for column in shipped.keys() - given.keys() - {"source", "note"}):

@@ -1,12 +1,14 @@
 """One cell of a table: its text, number, date or truth, however it was typed. What is unclear raises InputError."""
 
+import calendar
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 
 from compute_assets.errors import InputError
 from compute_assets.text import printable
@@ -17,6 +19,12 @@ class Unreadable:
     """A cell with no value to trust. It is an error only in a column that is read."""
 
     cause: str
+
+
+class Money(NamedTuple):
+    amount: float
+    sign: str | None
+    """The currency's sign or code, if the cell has one."""
 
 
 Cell = str | float | date | time | timedelta | Unreadable
@@ -37,6 +45,12 @@ _NUMBER = {
     for mark, other in _OTHER_MARK.items()
 }
 _GB = re.compile(r"(?<=\d)\s*gi?b?\s*$", re.IGNORECASE)
+_MONEY = re.compile(
+    r"(?P<before>[a-z]{0,3}[$\u20ac\xa3\xa5]|[a-z]{3})? ?(?P<amount>[-+]?[\d.,][\d.,'\u2019 ]*?) ?"
+    r"(?P<after>[$\u20ac\xa3\xa5]|[a-z]{3})?( ?(/|per) ?(h|hr|hour))?",
+    re.IGNORECASE,
+)
+_PART_OF_YEAR = re.compile(r"(?:([qh])([1-4])\W*)?(\d{4})(?:\W*([qh])([1-4]))?", re.IGNORECASE)
 _FRACTION = re.compile(r"(\d{1,3}) ?/ ?([1-9]\d{0,2})")
 _YEAR_LAST = re.compile(r"\b(\d\d?)\D+\d\d?\D+\d{4}")
 # dateutil fills in what a date lacks from a default, so a date is whole only if two defaults give the same.
@@ -114,6 +128,19 @@ def without_gb(cell: Cell) -> Cell:
     return _GB.sub("", cell) if isinstance(cell, str) else cell
 
 
+def split_money(cell: Cell) -> tuple[Cell, str | None]:
+    """The amount and the currency's sign of a cell such as `$1.25`, `1,25 EUR` or `US$2/hr`."""
+    found = _MONEY.fullmatch(tidy(cell)) if isinstance(cell, str) else None
+    if not found or (found["before"] and found["after"] and found["before"] != "$"):
+        return cell, None
+    return found["amount"], found["after"] or found["before"]
+
+
+def as_money(cell: Cell, mark: str | None, delimiter: str | None) -> Money:
+    amount, sign = split_money(cell)
+    return Money(as_number(amount, mark, delimiter), sign)
+
+
 def number_readings(text: str) -> dict[str, float]:
     """The value under each decimal mark that gives one."""
     text = tidy(text).translate(_PLAIN).lower()
@@ -136,6 +163,29 @@ def as_date(cell: Cell, order: str | None) -> date:
     if order is None:
         raise InputError(f"{text!r} could be {readings['day']} or {readings['month']}. Write it as YYYY-MM-DD.")
     return readings[order]
+
+
+def as_period(cell: Cell) -> tuple[date, date]:
+    """The first and the last day that a cell can mean, if it is a date, a month, a quarter, a half or a year."""
+    if isinstance(cell, date):
+        return as_date(cell, None), as_date(cell, None)
+    text = as_text(cell)
+    if readings := date_readings(text).values():
+        return min(readings), max(readings)
+    with suppress(ValueError):
+        if part := _PART_OF_YEAR.fullmatch(text):
+            length = {"q": 3, "h": 6, "": 12}[(part[1] or part[4] or "").lower()]
+            last = length * int(part[2] or part[5] or 1)
+            return _months(int(part[3]), last - length + 1, last)
+    for form in ("%Y-%m", "%m/%Y", "%b %Y", "%B %Y"):
+        with suppress(ValueError):
+            month = datetime.strptime(text, form).replace(tzinfo=UTC)
+            return _months(month.year, month.month, month.month)
+    raise InputError(f"{text!r} is not a date. Write it as 2025-01-31, 2025-01, Q1 2025 or 2025.")
+
+
+def _months(year: int, first: int, last: int) -> tuple[date, date]:
+    return date(year, first, 1), date(year, last, calendar.monthrange(year, last)[1])
 
 
 def date_readings(text: str) -> dict[str, date]:

@@ -2,6 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
+
+Doubt = Literal["hidden", "struck", "planned", "ended", "other-providers"]
+"""A kind of row that may or may not be meant to count."""
 
 
 @dataclass(frozen=True)
@@ -12,6 +16,10 @@ class Choices:
     """The file's own header for a column, by the column's name."""
     ignored: tuple[str, ...] = ()
     """Headers of columns to leave out, whatever they hold."""
+    keep: tuple[Doubt, ...] = ()
+    skip: tuple[Doubt, ...] = ()
+    currency: str | None = None
+    """Of the prices that state none."""
     has_options: bool = False
     """Whether a command's options give these, so that a message can name one."""
     as_0_1_0: bool = False

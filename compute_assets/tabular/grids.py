@@ -4,23 +4,19 @@ import csv
 import io
 import re
 import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compute_assets.errors import InputError
 from compute_assets.tabular.cells import Cell, Unreadable
 from compute_assets.tabular.choices import Choices
 
-_MOST_UNPACKED_BYTES = 1_000_000_000
 # Those that need no naming. Among all encodings, a short table's is often mistaken.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^" \r\n])"?[,;\t ]*[\r\n]', re.IGNORECASE)
 _SAVE_AGAIN = "Save it as CSV (UTF-8) or .xlsx."
 _BAD_QUOTES = Unreadable('A quote mark is not closed, or text follows it. Inside a quoted cell, write " twice.')
-_NO_RESULT = Unreadable("The formula has no saved result. Recalculate and save the workbook, or paste in its values.")
-_MERGED = Unreadable("The cell is merged with the one on its left. Unmerge them and fill in each.")
 
 Line = tuple[int, Sequence[Cell] | Unreadable]
 
@@ -34,6 +30,9 @@ class Grid(NamedTuple):
     ends_abruptly: bool = False
     encoding: str | None = None
     hidden: bool = False
+    hidden_lines: Collection[int] = ()
+    struck: Mapping[int, set[int]] = {}
+    """The places of the struck-through cells, by line."""
 
 
 def read_grids(name: str, data: bytes, choices: Choices) -> list[Grid]:
@@ -43,7 +42,7 @@ def read_grids(name: str, data: bytes, choices: Choices) -> list[Grid]:
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         try:
             with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions, which are not read.
-                return _sheets(name, data)
+                return _sheets(name, data, choices)
         except (InputError, MemoryError):
             raise
         except Exception as error:  # openpyxl lets through whatever a damaged part makes it raise.
@@ -75,53 +74,30 @@ def _decode(name: str, data: bytes, choices: Choices) -> tuple[str, str]:
 def _split(text: str, delimiter: str) -> Iterator[Line]:
     # Strict, or a stray quote would swallow the rows after it. Spaces after a closing quote are harmless.
     text = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', text)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    stream = io.StringIO(text, newline="")
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
-        line = reader.line_num + 1
+        line, start = reader.line_num + 1, stream.tell()
         try:
             yield line, next(reader)
         except StopIteration:
             return
         except csv.Error:
-            yield line, _BAD_QUOTES
+            yield line, _unsplit(stream.tell() - start, reader.line_num + 1 - line)
 
 
-def _sheets(name: str, data: bytes) -> list[Grid]:
-    from openpyxl import load_workbook
+def _unsplit(length: int, lines: int) -> Unreadable:
+    """Why a row of this length could not be split into cells."""
+    if length <= (limit := csv.field_size_limit()):
+        return _BAD_QUOTES
+    quote = " If it should not run over several lines, close its quote mark." if lines > 1 else ""
+    return Unreadable(f"A cell is longer than the limit of {limit:,} characters. Shorten it.{quote}")
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        # zipfile never unpacks more than an entry declares, so the declared sizes are a true bound.
-        if sum(entry.file_size for entry in archive.infolist()) > _MOST_UNPACKED_BYTES:
-            raise InputError(f"{name} unpacks to more than 1 GB. Keep only the table, or save it as CSV.")
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError(f"{name} is a zip archive or another kind of document, not a workbook. {_SAVE_AGAIN}")
-        # Libraries that cannot calculate store 0 as each formula's result, and ask for a calculation on opening.
-        no_result = (None, 0) if re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")) else (None,)
-    # One view has the formulas and the merges, the other the saved results.
-    book = load_workbook(io.BytesIO(data), keep_links=False)
-    results = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+
+def _sheets(name: str, data: bytes, choices: Choices) -> list[Grid]:
+    from compute_assets.tabular.workbook import Workbook
+
     return [
-        Grid(_cells(sheet, results[sheet.title], no_result).items, sheet.title, hidden=sheet.sheet_state != "visible")
-        for sheet in book.worksheets
+        Grid(cells.rows, title, hidden=hidden, hidden_lines=cells.hidden_lines, struck=cells.struck)
+        for title, hidden, cells in Workbook(name, data, as_0_1_0=choices.as_0_1_0).sheets()
     ]
-
-
-def _cells(sheet: Any, results: Any, no_result: tuple[int | None, ...]) -> dict[int, list[Cell]]:
-    from openpyxl.cell.read_only import EMPTY_CELL
-
-    results.reset_dimensions()  # Some writers state a range smaller than the data.
-    # openpyxl pads each row up to its last cell, even one that has only a colour. No public call lists the filled ones.
-    width = max((cell.column for cell in sheet._cells.values() if cell.value is not None), default=1)
-    rows: dict[int, dict[int, Cell]] = {}
-    for cell in (cell for row in results.iter_rows(max_col=width) for cell in row if cell is not EMPTY_CELL):
-        value, row = cell.value, rows.setdefault(cell.row, {})
-        if value in no_result and cell.data_type != "str" and sheet.cell(cell.row, cell.column).data_type == "f":
-            row[cell.column] = _NO_RESULT
-        elif value is not None:
-            row[cell.column] = str(value).upper() if isinstance(value, bool) else value
-    # A cell merged downwards holds for each of its rows. Merged sideways, it could belong to either column.
-    for left, top, right, bottom in (merged.bounds for merged in sheet.merged_cells.ranges):
-        if (value := rows.get(top, {}).get(left, "")) != "":
-            for line in rows.keys() & range(top, bottom + 1):
-                rows[line] |= {left: value} | dict.fromkeys(range(left + 1, right + 1), _MERGED)
-    return {line: [row.get(column + 1, "") for column in range(max(row))] for line, row in rows.items() if row}

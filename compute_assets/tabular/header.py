@@ -1,7 +1,7 @@
 """Finding a table's header in a file, and which of its cells stands for which column."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +14,7 @@ from compute_assets.text import did_you_mean, some
 
 _HEADER_WITHIN = 100
 
-Kind = Literal["name", "text", "number", "gigabytes", "truth", "date"]
+Kind = Literal["name", "text", "number", "gigabytes", "money", "truth", "date", "period"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Field:
     """Headers that stand in when none has the column's own name."""
     screen: Callable[[str], None] | None = None
     """Sees a cell's text before its dashes and letters are made plain. It raises InputError with the cause."""
+    words: Mapping[str, Any] = field(default_factory=dict)
+    """The values of words, in lower case, that a cell may hold in place of one of its kind."""
 
     @property
     def spellings(self) -> list[str]:
@@ -44,6 +46,10 @@ class Header(NamedTuple):
     titles: list[str]
     places: dict[str, list[int]]
     missing: list[str]
+
+    def title(self, place: int) -> str:
+        """A column's header, or its number if it has none."""
+        return "".join(self.titles[place : place + 1]) or str(place + 1)
 
     @property
     def others(self) -> list[str]:
@@ -60,21 +66,25 @@ def filled_rows(grid: Grid) -> Iterator[Line]:
 
 def choose_header(name: str, grids: list[Grid], fields: Sequence[Field], choices: Choices) -> Header:
     """The first row that names every needed column, or else the one that comes nearest."""
-    headers = []
+    headers, within = [], ""
     for grid in _grids_to_search(name, grids, choices.sheet):
-        for line, row in islice(filled_rows(grid), _HEADER_WITHIN):
+        rows = filled_rows(grid)
+        for line, row in islice(rows, _HEADER_WITHIN):
             headers.append(header := _header(grid, line, row, fields, choices))
             if not header.missing:
                 if grid.sheet is None:
                     return header
                 break  # Another sheet may have such a table too.
+        else:
+            if next(rows, None):
+                within = f" in the first {_HEADER_WITHIN} rows, which is the limit"
     needed = ", ".join(column.name for column in fields if column.needs != "nothing")
     if not headers:
         raise InputError(f"{name} is empty. It needs a header with the columns {needed}.")
     nearest = min(headers, key=lambda header: (len(header.missing), -len(header.places)))
     if not nearest.places:
         fix = f"Add a row with the columns {needed}." + choices.hint('Or name its own, as in --column zone="Site".')
-        raise InputError(f"{name}, line {nearest.line}: No header was found. {fix}")
+        raise InputError(f"{name}, line {nearest.line}: No header was found{within}. {fix}")
     # A table that goes on under a slightly different header would be dropped in silence.
     tables = (each for each in headers if not each.missing or (len(each.places) > 1 and not choices.as_0_1_0))
     sheets = {repr(header.grid.sheet): header.line for header in tables}

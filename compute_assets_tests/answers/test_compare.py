@@ -15,7 +15,8 @@ BEFORE, AFTER = "2026-01-01", "2026-02-01"
 NEW_CPU = Offering("synthetic.new-cpu", 4, 16)
 SEEDS = {
     "tiers": "accelerator_model,tier,source\nNVIDIA L4,tier_1,synthetic",
-    "accelerator_names": "provider,spelling,accelerator_model,source\naws,Mystery,NVIDIA H200,synthetic",
+    "accelerator_names": "provider,spelling,accelerator_model,source\naws,Mystery,NVIDIA H200,synthetic\n"
+    "aws,V100,NVIDIA B200,synthetic",
     "regions": "provider,region,country,kind,source\n"
     "aws,eu-north-1,NO,public,synthetic\naws,eu-south-2,ES,government,synthetic",
 }
@@ -27,6 +28,8 @@ OFFERS = {
     ("eu-west-1", "retiered-and-extended"): (["L4"], ["L4", "T4"]),
     ("eu-west-1", "named"): (["Mystery"], ["Mystery", NEW_CPU]),
     ("eu-west-1", "named-and-resized"): (["Mystery"], ["Mystery", Offering("synthetic.big", 96, 384, "Mystery", 8)]),
+    ("eu-west-1", "renamed-and-resized"): (["V100"], ["V100", Offering("synthetic.big", 96, 384, "V100", 8)]),
+    ("eu-west-1", "opened"): (None, ["T4"]),
     ("eu-north-1", "moved"): (["T4"], ["T4", NEW_CPU]),
     ("eu-south-2", "uncounted"): (["T4"], ["T4", NEW_CPU]),
 }
@@ -40,7 +43,8 @@ def published(tmp_path_factory):
     for index, (day, overrides) in enumerate([(BEFORE, None), (AFTER, seeds)]):
         regions = {}
         for (region, zone), offers in OFFERS.items():
-            regions.setdefault(region, {})[zone] = offers[index]
+            if offers[index]:
+                regions.setdefault(region, {})[zone] = offers[index]
         home = catalogue({Region("home", country="NA"): {"imported": [["T4"], ["H100"]][index]}})
         publish(store, day, seeds=overrides, aws=catalogue(regions), homecloud=("file", home))
     return store
@@ -55,9 +59,11 @@ def compare(cli, published, monkeypatch):
 def test_what_the_seeds_did_is_not_put_down_to_the_provider(compare):
     result = compare("--format", "json")
     assert {row["zone_id"]: (row["cause"], row["both_changed"]) for row in result.json()} == {
-        "upgraded": ("provider", False),
-        "imported": ("provider", False),
-        "retiered-and-extended": ("provider", True),
+        "opened": ("provider", False),
+        "upgraded": ("classification", True),
+        "imported": ("classification", True),
+        "retiered-and-extended": ("classification", True),
+        "renamed-and-resized": ("classification", True),
         "retiered": ("classification", False),
         "retiered-and-resized": ("classification", False),
         "named": ("classification", False),
@@ -65,7 +71,7 @@ def test_what_the_seeds_did_is_not_put_down_to_the_provider(compare):
         "moved": ("classification", False),
         "uncounted": ("classification", False),
     }
-    assert "6 classification" in compare().out
+    assert "10 classification" in compare().out
     assert "compute-assets rebuild" in result.err
 
 
@@ -73,9 +79,10 @@ def test_a_chip_that_the_seeds_named_or_moved_did_not_arrive(published):
     with compute_assets.connect(published) as con:
         query = f"SELECT country, accelerator_model, cause FROM accelerator_first_seen WHERE first_seen = '{AFTER}'"
         assert con.sql(query).fetchall() == [
-            ("IE", "NVIDIA A100", "provider"),
+            ("IE", "NVIDIA A100", "classification"),
+            ("IE", "NVIDIA B200", "classification"),
             ("IE", "NVIDIA H200", "classification"),
-            ("NA", "NVIDIA H100", "provider"),
+            ("NA", "NVIDIA H100", "classification"),
             ("NO", "NVIDIA T4", "classification"),
         ]
         assert con.sql("SELECT ended FROM zone_history WHERE zone_id = 'uncounted'").fetchall() == [("not_counted",)]
@@ -100,9 +107,12 @@ def test_providers_can_be_chosen(compare, by):
 @pytest.mark.parametrize(
     ("by", "line"),
     [
-        ("zone", "homecloud imported NA tier_3 tier_1 provider the seeds differ too +NVIDIA H100, -NVIDIA T4"),
+        (
+            "zone",
+            "homecloud imported NA tier_3 tier_1 classification offer and seeds both changed +NVIDIA H100, -NVIDIA T4",
+        ),
         ("country", "NA Namibia tier_1 0/1 (0%) 1/1 (100%) +100.0 pp 0/1 (0%) 1/1 (100%) +100.0 pp"),
-        ("gpu", "NA NVIDIA T4 1 0 -1 -1 -1 0 0 0"),
+        ("gpu", "NA NVIDIA T4 1 0 -1 -1 0 0 0 -1"),
     ],
 )
 def test_tables_for_reading(compare, by, line):
@@ -142,7 +152,7 @@ def test_a_region_out_of_sight_is_a_change_only_as_observed(cli):
 
     observed = compute_assets.compare(SECOND, LAST, country="IE", observed_only=True)
     assert observed["cause", "detail"].rows() == [("coverage", f"not observed on {LAST}")]
-    assert observed.columns[-1] == "source_after"
+    assert "source_after" in observed.columns and "observed_after" not in observed.columns
     assert "-NVIDIA" not in cli("compare", SECOND, LAST, "--country", "IE", "--observed-only").out
     with pytest.raises(InputError, match="zone, country, gpu"):
         compute_assets.compare(SECOND, LAST, by="chip")

@@ -5,7 +5,9 @@ from datetime import date, timedelta
 import pytest
 
 from compute_assets import clock
-from compute_assets.pipeline.imports import expired, published_seeds
+from compute_assets.pipeline.imports import expired, refuse_recount
+from compute_assets.pipeline.pull import record
+from compute_assets.sources.imports import read_import
 from compute_assets.store import pulls
 from compute_assets_tests.support.marts import files, override, query, tiers
 from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree
@@ -61,10 +63,32 @@ def test_an_import_is_added_corrected_and_withdrawn(cli, aws_day, table):
 
 
 @pytest.mark.slow
+def test_a_correction_and_a_removal_reach_the_later_days(cli, table, store_path):
+    run, later = Writer(store_path), DAY + timedelta(days=30)
+    run.record(DAY, "aws", catalogue({"eu-west-1": {"a": ["T4"]}}))
+    run.publish(DAY)
+    fetched, _ = read_import(table("osl,NO,L4", "rey,IS,H100"), "fjord")
+    record(run.parsed, "fjord", DAY, "file", fetched)
+    run.record(later, "aws", catalogue({"eu-west-1": {"a": ["T4"]}}))
+    run.publish(DAY)
+    run.publish(later)
+    known = f"SELECT zone_id, tier FROM zone_tiers_as_of('{later}') WHERE provider = 'fjord'"
+
+    for arguments in ([table("osl,NO,T4")], ["--remove"]):
+        undated = cli("import", *arguments, "--provider", "fjord")
+        assert undated.code == 2 and "rey, which answers would still show" in undated.err
+        assert f"wrong, give --date {DAY}" in undated.err
+    assert cli("import", table("osl,NO,T4"), "--provider", "fjord", "--date", DAY).code == 0
+    assert query(known) == [("osl", "tier_3")]
+    assert cli("import", "--remove", "--provider", "fjord", "--date", DAY).code == 0
+    assert query(known) == []
+
+
+@pytest.mark.slow
 def test_a_file_stands_in_only_for_a_provider_that_was_not_observed(cli, aws_day, table):
     assert cli("import", table("cn-bj-a,China,A100"), "--provider", "baidu").code == 0
     assert query("SELECT zone_id FROM zone_tiers WHERE in_method ORDER BY 1") == [("a",), ("cn-bj-a",)]
-    assert "outranks" in cli("import", table("x,IE,H100"), "--provider", "aws").err
+    assert cli("import", table("x,IE,H100"), "--provider", "aws", "--fallback").code == 0
     assert "x" not in tiers()
 
 
@@ -86,9 +110,14 @@ def test_what_is_refused_leaves_the_store_unchanged(cli, aws_day, table, store_p
         (["absent.csv"], "absent.csv"),
         (["--remove"], "nothing to remove"),
         ([], "Name the file"),
+        ([contradictory, "--remove"], "--remove takes no file"),
+        ([contradictory, "--skip", "old"], "'old' is no kind of row"),
+        ([contradictory, "--skip", "hidden,struck", "--keep", "struck"], "Both --keep and --skip name struck"),
     ]:
         result = cli("import", *arguments, "--provider", "fjord")
         assert result.code == 2 and message in result.err
+    outranked = cli("import", table("x,IE,H100"), "--provider", "aws")
+    assert outranked.code == 2 and "--fallback" in outranked.err
     assert files(store_path) == before
 
 
@@ -106,7 +135,7 @@ def test_an_import_leaves_the_other_providers_as_they_were(cli, aws_day, table, 
 
 def test_an_import_never_counts_a_day_afresh_under_new_rules(cli, aws_day, table, store_path, monkeypatch):
     monkeypatch.setattr("compute_assets.pipeline.imports.METHOD_VERSION", "later")
-    assert published_seeds(aws_day, DAY), "Rules that give the same figures stop nothing."
+    refuse_recount(aws_day, [DAY])  # Rules that give the same figures stop nothing.
     change_a_transform(monkeypatch)
     before = files(store_path)
     result = cli("import", table("osl,NO,T4"), "--provider", "fjord")
@@ -129,7 +158,7 @@ def test_a_dry_run_shows_what_is_read_and_stores_nothing(cli, tmp_path, store_pa
     assert not store_path.exists()
 
 
-@pytest.mark.parametrize(("form", "step"), [("csv", "csv.reader"), ("xlsx", "openpyxl.load_workbook")])
+@pytest.mark.parametrize(("form", "step"), [("csv", "csv.reader"), ("xlsx", "xml.parsers.expat.ParserCreate")])
 def test_running_out_of_memory_is_told_as_that(cli, table, monkeypatch, form, step):
     def exhausted(*arguments, **options):
         raise MemoryError

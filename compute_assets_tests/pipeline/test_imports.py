@@ -75,14 +75,14 @@ def test_a_damaged_import_blocks_neither_another_nor_its_own_withdrawal(run, add
     imports.record_damage(run.store, DAY)
     assert imports.published_pulls(run.store, DAY, "other")["fjord"].status == "failed"
     assert not withdraw_if_emptied(run.store, DAY)
-    pulls.save(run.store, imports.withdrawal(run.store, "fjord", DAY))
+    pulls.save(run.store, imports.withdrawals(run.store, "fjord", DAY)[0])
     assert not pulls.current(run.store, DAY)
     assert withdraw_if_emptied(run.store, DAY)
 
 
 def test_an_import_that_expired_long_ago_is_not_opened(run, add, store_path, monkeypatch):
     damage_record(store_path, add(date(2023, 3, 1)))
-    assert imports.withdrawal(run.store, "fjord", DAY).day == DAY
+    assert imports.withdrawals(run.store, "fjord", DAY)[0].day == DAY
     assert imports.expired(run.store, date(2023, 6, 1))
     monkeypatch.setattr(run.store, "read", None)
     assert not (pulls.current(run.store, DAY) or imports.expired(run.store, DAY))
@@ -97,9 +97,25 @@ def test_the_marts_are_made_and_changed_in_a_folder_with_a_question_mark(tmp_pat
     assert query("SELECT count(*) FROM zone_instances") == [(2,)] and list(store.parent.iterdir()) == [store]
 
 
+def test_an_import_reaches_the_published_days_up_to_the_next_and_a_removal_all(run, add):
+    days = [DAY + timedelta(days=offset) for offset in (0, 10, 20)]
+    add(days[0])
+    add(days[2])
+    for day in days:
+        run.publish(day)
+    assert imports.days_reached(run.store, "fjord", DAY) == [days[1]]
+    assert imports.days_reached(run.store, "other", days[1] - timedelta(days=62)) == days[:2]
+    assert imports.days_with_import(run.store, "fjord", days[1]) == days[1:]
+    withdrawals = imports.withdrawals(run.store, "fjord", days[1])
+    assert [pull.day for pull in withdrawals] == days[1:]
+    for pull in withdrawals:
+        pulls.save(run.store, pull)
+    assert imports.withdrawals(run.store, "fjord", days[1]) == [], "An interrupted removal can be finished."
+
+
 def test_the_home_country_outlasts_a_withdrawal(run, add):
     add(home="Norway")
-    pulls.save(run.store, imports.withdrawal(run.store, "fjord", DAY))
+    pulls.save(run.store, imports.withdrawals(run.store, "fjord", DAY)[0])
     assert run.parsed.of(add(DAY + timedelta(days=1))).catalogue.home_country == "NO"
 
 

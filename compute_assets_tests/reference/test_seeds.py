@@ -106,10 +106,12 @@ def test_a_key_in_another_case_or_spacing_replaces_the_row(override, line):
     assert (replaced["tier"], replaced["source"]) == ("tier_1", "tiers.csv")
 
 
-def test_an_absent_column_keeps_its_value_and_source_and_an_empty_cell_clears_it(override):
+def test_an_absent_column_keeps_its_value_and_source_and_a_word_clears_it(override):
     before = row(load_seeds(), "regions", region="cn-northwest-1")
     after = row(
-        override(regions="provider,region,country,city\nAWS,CN-NORTHWEST-1,ca,\n"), "regions", region="cn-northwest-1"
+        override(regions="provider,region,country,city\nAWS,CN-NORTHWEST-1,ca,clear\n"),
+        "regions",
+        region="cn-northwest-1",
     )
     assert before["city"]
     assert after == before | {"country": "CA", "city": None, "source": f"regions.csv | {before['source']}"}
@@ -180,7 +182,7 @@ def test_a_mistyped_chip_is_refused(override, typed, meant):
         ("tiers", "accelerator_model,tier\nNVIDIA T4,9", "line 2, column tier: '9' is not allowed"),
         ("tiers", "accelerator_model,tier\nNVIDIA T4,1.5", "line 2, column tier"),
         ("tiers", "accelerator_model,tier\nNVIDIA T4,-1", "line 2, column tier"),
-        ("tiers", "accelerator_model,tier\nNVIDIA T4,", "line 2, column tier: The cell is empty"),
+        ("tiers", "accelerator_model,tier\nNVIDIA T4,", "line 2: The row has one cell"),
         ("tiers", "accelerator_model\nNVIDIA T4", "line 1, column tier: The header lacks"),
         ("tiers", "accelerator_model,tier\nNVIDIA T4,1\nnvidia t4,2", "line 3, column tier: Line 2 says otherwise"),
         ("tiers", "accelerator_model,tier\n#Acme Z1,1", "line 2, column accelerator_model: .* commented out"),

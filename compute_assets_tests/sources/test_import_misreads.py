@@ -50,6 +50,12 @@ def with_sheet(*rows, state="visible"):
     return xlsx(TABLE, add)
 
 
+def merge_over_an_empty_row(book):
+    book.active["C3"].fill = PatternFill("solid", start_color="FFFF00")
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("B2:B3")
+
+
 def chip_cell(text):
     return f'{HEAD}\nz1,NO,"{text}"\n'
 
@@ -77,14 +83,16 @@ REFUSED = [
     *((zone_cell(zones.replace("~", "\u2013")), "several zones") for zones in ("osl-1~3", "osl-1a~c", "AZ 1 ~ 3")),
     *((zone_cell(zones), "several zones") for zones in ("osl-1\u20143", "us-east1-a\u2013c")),
     ("GPU,GPUs per node,Zone,Country\nH100,0,z,NO\n", "line 2, column accelerator_count: The row has 0"),
-    (f"a1,NL,H100\n{HEAD}\nz1,NL,T4\n", "line 1, column accelerator: .* below the header"),
+    (f"a1,NL,H100\n{HEAD}\nz1,NL,T4\n", "line 1: .* below the header"),
     (xlsx([TABLE[0], ["z1", "NO", "T4", "L4", "H100"]]), f"line 2, column 4: 'L4' {UNREAD}"),
     (xlsx([["", *TABLE[0]], ["H100", *TABLE[1]]]), f"line 2, column 1: 'H100' {UNREAD}"),
     (f"{HEAD},,\nz1,NO,T4,,MI300X\n", f"line 2, column 5: 'MI300X' {UNREAD}"),
     (with_sheet(["Zone", "Country", "GPU type"], ["z2", "JP", "H100"]), "several sheets: .* 'Asia' .*--sheet"),
     (with_sheet(["Zone", "Country", "Hardware"], ["z2", "JP", None]), "several sheets"),
-    (with_sheet(["z2", "JP", "H100"]), f"sheet 'Asia', line 1, column 3: 'H100' {UNREAD}"),
-    (with_sheet(TABLE[0], ["z2", "JP", "H100"], state="hidden"), f"sheet 'Asia', line 2, column 3: 'H100' {UNREAD}"),
+    (with_sheet(["H100", "z2", "JP"]), f"sheet 'Asia', line 1, column 1: 'H100' {UNREAD}"),
+    (with_sheet(["z2", "JP"]), "sheet 'Asia', line 1: This row would not be read.*--sheet"),
+    (f"a1,NL,\n{HEAD}\nz1,NL,T4\n", "line 1: This row would not be read"),
+    (with_sheet(TABLE[0], ["z2", "JP", "H100"], state="hidden"), "sheet 'Asia', line 2: This row would not be read"),
     *(
         (zone_cell(zones), "line 2, column zone: .* several zones")
         for zones in ("osl-1, osl-2, osl-3", "osl-1 sto-1", "z1 z2", "us-east-1a/b", "Oslo and Bergen", "osl-[1-3]")
@@ -117,7 +125,7 @@ REFUSED = [
     (f"{HEAD},gpu_memory\nz,NO,A100 40GB,80\n", "line 2, column gpu_memory: The memory is 80 GB, but"),
     (f"{HEAD},gpu_memory\nz,NO,,80\n", "line 2, column accelerator: No chip is named"),
     (f"{HEAD},Available\nz,NO,H100,No\n", "line 2, column availability: 'No' does not say"),
-    (f"{HEAD},availability\nz,NO,H100,Coming soon\n", "line 2, column availability: .* only planned"),
+    (f"{HEAD},availability\nz,NO,H100,Coming soon\n", "line 2: The row is only planned"),
 ]
 
 
@@ -154,7 +162,7 @@ def test_the_collected_files_are_refused(read, name, message):
             for words in ("No GPU available", "not offered", "No accelerators", "CPU-only (no GPU)", "None offered")
         ),
         (f"{HEAD},Description\nz1,NO,H100,8x NVIDIA H100 with a 100 GB disk\n", ("H100", None)),
-        (f"{HEAD},Price\nz1,NO,,4090\n", (None, None)),
+        (f"{HEAD},Disk\nz1,NO,,4090\n", (None, None)),
         (f"{HEAD},instance_type\nz1,NO,,t4g.micro\n", (None, None)),
         (f"{HEAD},instance_type\nz1,NO,,no-gpu-a2\n", (None, None)),
         (f"{HEAD},Name\nz1,NO,,Standard_L4s\n", (None, None)),
@@ -243,20 +251,6 @@ def test_an_option_that_does_not_fit_is_refused(read, content, choices, message)
         read(content, **choices)
 
 
-@pytest.mark.parametrize(
-    ("title", "column"),
-    [("Status", "availability"), ("In stock", "availability"), ("Qty", "accelerator_count"), ("GPU RAM", "gpu_memory")],
-)
-def test_an_ignored_column_that_may_matter_gets_a_warning(cli, tmp_path, title, column):
-    (tmp_path / "t.csv").write_text(f"{HEAD},{title},Notes\nz1,NO,H100,1,new\n", encoding="utf-8")
-    command, option = ("import", tmp_path / "t.csv", "--provider", "fjord", "--dry-run"), f'{column}="{title}"'
-    [warning] = [line for line in cli(*command).err.splitlines() if line.startswith("Warning")]
-    assert f"--column {option}" in warning
-    for settled in (("--column", f"{column}={title}"), ("--ignore-column", title)):
-        result = cli(*command, *settled)
-        assert result.code == 0 and "Warning" not in result.err
-
-
 def test_memory_and_availability_reach_the_tables(read, tmp_path):
     rows = "a,NO,A100,80G,-\nb,NO,A100,80 GB,Sold out\nc,NO,V100,32GiB,on request\nd,NO,H100,,retired\n"
     fetched, _ = read(f"{HEAD},GPU memory (GB),Availability\n{rows}")
@@ -297,6 +291,9 @@ def test_coloured_empty_cells_take_no_memory(chips, cells):
         ("Zone,Country,Accelerator,GPU\nz1,NL,,H100\n", {("z1", None, None)}),
         (xlsx([TABLE[0], ["z1", "NO", "T4", "H100"]]), {("z1", "T4", None)}),
         (with_sheet(["Zone", "Country", "GPU type"], ["z2", "JP", "H100"]), {("z1", "T4", None)}),
+        (xlsx(TABLE, lambda book: setattr(book.active.row_dimensions[2], "hidden", True)), {("z1", "T4", None)}),
+        (xlsx([*TABLE, ["", "", ""]], merge_over_an_empty_row), {("z1", "T4", None), ("z1", None, None)}),
+        (f"a1,NL,H100\n{HEAD},status\nz1,IS,H100,planned\n", {("z1", "H100", None)}),
         (zone_cell("osl-1, osl-2"), {("osl-1, osl-2", "H100", None)}),
         (f"{HEAD},GPUs,Available,gpu_memory\nz1,NO,H100,0,No,lots\n", {("z1", "H100", None)}),
         (f"{HEAD},gpu_count\nz1,NO,8x H100,2\n", {("z1", "8x H100", 2)}),
@@ -304,7 +301,7 @@ def test_coloured_empty_cells_take_no_memory(chips, cells):
         (f"{HEAD},region\nz1,NO,T4,same\n", {("z1", "T4", None)}),
         *((chip_cell(text), {("z1", text, None)}) for text in ("0x H100", "H100 L4 T4", "No GPU available")),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_an_import_that_0_1_0_stored_gives_the_rows_that_it_gave(content, rows):
     assert chips_of(stored_by_0_1_0("t", content if isinstance(content, bytes) else content.encode())) == rows

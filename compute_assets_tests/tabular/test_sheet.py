@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 from datetime import date, time
 
@@ -87,6 +88,9 @@ def test_dates(cells):
         ("name,size,x\na,1,\nb,0,5,\n", "line 3: The row has 4 cells and the header 3"),
         ('name,size,x\na,1,"oops\nb,2,\nc,3,"again\n', "line 2: A quote mark is not closed"),
         ('name,size\n"a\nb",1\n', "line 2, column name: The cell holds several lines"),
+        ("name,size,x\na,1," + "x" * 200_000, "line 2: A cell is longer than the limit of 131,072 characters. [^q]*$"),
+        ('name,size\n"a,1\n' + "b,2\n" * 40_000, "line 2: A cell is longer than the limit .* close its quote mark"),
+        ("a title\n" * 100 + "name,size\na,1\n", "No header was found in the first 100 rows, which is the limit"),
         ("name,size\na,1\nb", "line 3: The file ends in the middle of this row"),
         ("name,size\n#REF!,1\n", "line 2, column name: '#REF!' is a spreadsheet's formula or error"),
         ("name,size\na,1\nTotal,1\n", "line 3, column name: 'Total' looks like a row of totals"),
@@ -159,6 +163,49 @@ def test_a_cell_merged_downwards_holds_for_each_row():
     assert column("name", data) == ["a", "a", "b"]
 
 
+def edited(data, old, new):
+    """A workbook with a change in its first sheet's XML."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        assert old in source.read("xl/worksheets/sheet1.xml")
+        for name in source.namelist():
+            archive.writestr(name, source.read(name).replace(old, new) if "sheet1" in name else source.read(name))
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        b'</sheetData><mergeCells><mergeCell ref="C1:D1048576"/></mergeCells>',
+        (b"<row>" + b'<c s="0"/>' * 100 + b"</row>") * 500 + b"</sheetData>",
+    ],
+    ids=["whole columns merged", "empty cells"],
+)
+def test_memory_follows_the_data_and_not_the_sheet(ending):
+    plain = xlsx([["name", "size", "Remarks"], ["a", 1]])
+    assert column("name", plain) == ["a"]
+    data = edited(plain, b"</sheetData>", ending)
+    tracemalloc.start()
+    try:
+        assert column("name", data) == ["a"]
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_cells_without_places_follow_one_another_and_a_phonetic_guide_is_no_text():
+    name = b'<c t="inlineStr"><is><r><t>a</t></r><r><t>b</t></r><rPh><t>guide</t></rPh></is></c>'
+    row = b"<row><c/>" + name + b"<c><v>8</v></c></row></sheetData>"
+    data = edited(xlsx([["", "name", "size"]]), b"</sheetData>", row)
+    assert read_sheet("t", data, FIELDS).rows == [(2, {"name": "ab", "size": 8})]
+
+
+def test_a_sheet_with_entities_is_refused():
+    data = edited(xlsx([["name", "size"]]), b"<worksheet", b'<!DOCTYPE w [<!ENTITY a "b">]><worksheet')
+    with pytest.raises(InputError, match="damaged workbook"):
+        column("name", data)
+
+
 def with_formula(**result):
     out = io.BytesIO()
     with xlsxwriter.Workbook(out) as book:
@@ -202,7 +249,7 @@ def test_a_file_over_100_mb_is_refused(tmp_path):
 
 
 def test_a_workbook_that_declares_over_1_gb_is_not_opened(monkeypatch):
-    monkeypatch.setattr("openpyxl.load_workbook", None)
+    monkeypatch.setattr("compute_assets.tabular.workbook.ExcelReader", None)
     out = io.BytesIO(xlsx([["name", "size"], ["a", 1]]))
     with zipfile.ZipFile(out, "a") as archive:
         archive.writestr("xl/media/large", b"")

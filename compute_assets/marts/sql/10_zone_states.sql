@@ -119,16 +119,11 @@ CASE
     WHEN earlier['origin'] IS DISTINCT FROM later['origin'] THEN 'source'
     WHEN in_gap THEN 'coverage'
     WHEN 'absent' IN (earlier['state'], later['state']) THEN 'provider'
-    WHEN earlier['offer_hash'] = later['offer_hash'] THEN 'classification'
-    -- No seed can do this: the region gained its first zones, or lost its last.
-    WHEN 'outside_zones' IN (earlier['excluded_because'], later['excluded_because']) THEN 'provider'
-    WHEN earlier['state'] <> later['state'] OR earlier['country'] <> later['country']
-        THEN CASE WHEN earlier['rules'] = later['rules'] THEN 'provider' ELSE 'classification' END
+    -- Under other seeds any chip may have another name or tier, and the tables do not say what it had before.
+    WHEN earlier['rules'] <> later['rules'] OR earlier['offer_hash'] = later['offer_hash'] THEN 'classification'
+    WHEN earlier['state'] <> later['state'] OR earlier['country'] <> later['country'] THEN 'provider'
     WHEN earlier['accelerator_offer_hash'] = later['accelerator_offer_hash'] THEN 'classification'
     WHEN len(added) + len(removed) = 0 THEN 'classification'
-    WHEN earlier['rules'] <> later['rules'] AND (
-        (removed = ['unidentified'] AND len(added) > 0) OR (added = ['unidentified'] AND len(removed) > 0)
-    ) THEN 'classification'
     ELSE 'provider'
 END;
 

@@ -67,15 +67,11 @@ offered AS (
     JOIN (FROM states WHERE state = 'counted') USING (snapshot_date, provider, zone_id)
     GROUP BY provider, zone_id, accelerator_model
 ),
-retiered AS (
-    SELECT accelerator_model FROM offered GROUP BY accelerator_model HAVING min(tier_before) <> min(tier_after)
-),
 chips AS (
     SELECT
         provider, zone_id,
         list_sort(list(accelerator_model) FILTER (tier_before IS NULL)) AS added,
-        list_sort(list(accelerator_model) FILTER (tier_after IS NULL)) AS removed,
-        bool_or(accelerator_model IN (SELECT accelerator_model FROM retiered)) AS has_retiered
+        list_sort(list(accelerator_model) FILTER (tier_after IS NULL)) AS removed
     FROM offered
     GROUP BY provider, zone_id
 ),
@@ -84,7 +80,6 @@ paired AS (
         b.provider, b.zone_id, b AS earlier, a AS later,
         coalesce(c.added, []) AS added,
         coalesce(c.removed, []) AS removed,
-        coalesce(c.has_retiered, false) AS has_retiered,
         coalesce(g.is_gap, false) AS in_gap,
         g.observations = 1 AND g.listed_again IS NULL AS unconfirmed
     FROM states AS b

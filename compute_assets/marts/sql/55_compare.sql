@@ -28,15 +28,11 @@ SELECT
             THEN concat('not counted on ', later['snapshot_date'], ' (', later['excluded_because'], ')')
         WHEN earlier['country'] <> later['country'] THEN concat('moved from ', earlier['country'])
         WHEN earlier['tier'] = later['tier'] AND len(added) + len(removed) = 0 THEN 'extended tier only'
-        WHEN cause = 'provider' AND earlier['rules'] <> later['rules'] THEN 'the seeds differ too'
     END AS detail,
     coalesce(
-        CASE cause
-            WHEN 'provider' THEN has_retiered AND earlier['state'] = later['state']
-            WHEN 'classification' THEN earlier['state'] = later['state'] AND len(added) + len(removed) > 0
-                AND earlier['offer_hash'] <> later['offer_hash']
-                AND earlier['accelerator_offer_hash'] IS DISTINCT FROM later['accelerator_offer_hash']
-        END,
+        cause = 'classification' AND earlier['state'] = later['state'] AND len(added) + len(removed) > 0
+            AND earlier['offer_hash'] <> later['offer_hash']
+            AND earlier['accelerator_offer_hash'] IS DISTINCT FROM later['accelerator_offer_hash'],
         false
     ) AS both_changed,
     earlier['rules'] <> later['rules'] AS seeds_changed,

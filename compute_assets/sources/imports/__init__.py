@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from compute_assets import clock
@@ -14,8 +15,10 @@ from compute_assets.sources.fetched import Fetched
 from compute_assets.sources.imports import release_0_1_0
 from compute_assets.sources.imports.chips import check_chips
 from compute_assets.sources.imports.columns import FIELDS
-from compute_assets.sources.imports.prices import PRICE_FIELDS, check_prices, price_columns
-from compute_assets.sources.imports.rows import FIGURES, agreed, offerings, settle_rows
+from compute_assets.sources.imports.prices import PRICE_FIELDS, settle_prices
+from compute_assets.sources.imports.rows import FIGURES, agreed, grouped, offerings, settle_rows
+from compute_assets.sources.imports.scope import settle_scope
+from compute_assets.sources.imports.unread import check_unread_columns
 from compute_assets.tabular.choices import Choices
 from compute_assets.tabular.sheet import Row, Sheet, read_bytes, read_sheet
 from compute_assets.vocabulary import UNIDENTIFIED
@@ -31,6 +34,7 @@ def read_import(
     home_country: str | None = None,
     known_countries: Mapping[str, str] | None = None,
     *,
+    day: date | None = None,
     seeds: Seeds | None = None,
     choices: Choices | None = None,
 ) -> tuple[Fetched, Sheet]:
@@ -41,11 +45,13 @@ def read_import(
     home = country_code(home_country) if home_country else None
     data = read_bytes(path)
     name = path.name.encode(errors="replace").decode()
-    choices = replace(choices or Choices(), has_options=True)
-    sheet = _read(name, data, choices)
-    check_prices(sheet)
-    check_chips(sheet, provider_id(provider), seeds or load_seeds(), choices)
+    seeds = seeds or load_seeds()
+    sheet = read_sheet(name, data, (*FIELDS, *PRICE_FIELDS), replace(choices or Choices(), has_options=True))
+    settle_scope(sheet, provider_id(provider), day or clock.today(), seeds)
+    settle_prices(sheet)
+    check_chips(sheet, provider_id(provider), seeds)
     settle_rows(sheet, known_countries or {})
+    check_unread_columns(sheet, seeds)
     stored_as = f"table-{name}" if name.lower() in (DETAILS, ROWS) else name
     details = {"file": stored_as, "rows": ROWS, "provider": provider_id(provider), "home_country": home}
     contents = {
@@ -55,14 +61,6 @@ def read_import(
     }
     now = clock.now()
     return Fetched(name, now, {stored: RawFile(content, now) for stored, content in contents.items()}), sheet
-
-
-def _read(name: str, data: bytes, choices: Choices) -> Sheet:
-    if not any(field.name in choices.columns for field in PRICE_FIELDS):
-        sheet = read_sheet(name, data, FIELDS, choices)
-        if len(price_columns(sheet.header)) < len(PRICE_FIELDS):
-            return sheet
-    return read_sheet(name, data, (*FIELDS, *PRICE_FIELDS), choices)
 
 
 def parse(files: Mapping[str, RawFile]) -> Catalogue:
@@ -83,8 +81,12 @@ def parse(files: Mapping[str, RawFile]) -> Catalogue:
         offering = Offering(first.get("instance_type") or "", vcpus, memory, chip, count, chip_memory)
         for availability in dict.fromkeys(row.get("availability") or "available" for _, row in rows):
             catalogue.add_offering(offering, [first["zone"]], availability)
-        if amount := agreed(rows, "price_per_hour"):
-            price = Price(amount, agreed(rows, "currency"), "on_demand", first["region"], first["zone"])
-            named = {"accelerator_raw": chip, "accelerator_count": count, "accelerator_memory_gib": chip_memory}
-            catalogue.prices.append(price._replace(instance_type=offering.instance_type, **named))
+        named = {"accelerator_raw": chip, "accelerator_count": count, "accelerator_memory_gib": chip_memory}
+        for (provisioning,), alike in grouped(rows, "provisioning").items():
+            if amount := agreed(alike, "price_per_hour"):
+                # Release 0.2.0 stored no provisioning.
+                price = Price(
+                    amount, agreed(alike, "currency"), provisioning or "on_demand", first["region"], first["zone"]
+                )
+                catalogue.prices.append(price._replace(instance_type=offering.instance_type, **named))
     return catalogue

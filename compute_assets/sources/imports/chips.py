@@ -9,7 +9,6 @@ from typing import Any
 from compute_assets.catalogue import Offering
 from compute_assets.reference.seeds import Seeds
 from compute_assets.sources.imports.columns import ACCELERATOR, says_no_chip
-from compute_assets.tabular.choices import Choices
 from compute_assets.tabular.sheet import Sheet, Unread
 from compute_assets.tabular.words import fold, unspaced
 from compute_assets.transforms.chips import Classifier
@@ -73,7 +72,7 @@ class KnownChips:
         return chip.model if chip else UNIDENTIFIED
 
 
-def check_chips(sheet: Sheet, provider: str, seeds: Seeds, choices: Choices) -> None:
+def check_chips(sheet: Sheet, provider: str, seeds: Seeds) -> None:
     known = KnownChips(provider, seeds)
     read: dict[str, set[str]] = {}
     for line, row in sheet.rows:
@@ -84,7 +83,7 @@ def check_chips(sheet: Sheet, provider: str, seeds: Seeds, choices: Choices) -> 
         if text:
             in_zone.update({known.whole(text)[0], *known.within(text)})
     sheet.raise_problems()
-    _check_unread(sheet, known, {line: read[unspaced(row["zone"])] for line, row in sheet.rows}, choices)
+    _check_unread(sheet, known, {line: read[unspaced(row["zone"])] for line, row in sheet.rows})
     sheet.raise_problems()
 
 
@@ -126,21 +125,21 @@ def _no_chip_fault(known: KnownChips, row: dict[str, Any]) -> tuple[str, str] | 
     return None
 
 
-def _check_unread(sheet: Sheet, known: KnownChips, read: dict[int, set[str]], choices: Choices) -> None:
+def _check_unread(sheet: Sheet, known: KnownChips, read: dict[int, set[str]]) -> None:
     """Refuse the first cell of each column that names a chip which its zone does not get. `read` has those, by line."""
     titles, own_sheet = [fold(title) for title in sheet.header.titles], sheet.header.grid.sheet
-    ignored = set(map(fold, choices.ignored))
+    ignored = set(map(fold, sheet.choices.ignored))
     passed = {(own_sheet, place) for place, title in enumerate(titles) if title in ignored}
     chip_columns = {place for place, title in enumerate(titles) if title in ACCELERATOR.spellings}
     for cell in sheet.unread():
-        if (cell.sheet, cell.place) in passed or (choices.sheet and cell.sheet != own_sheet):
+        if (cell.sheet, cell.place) in passed or (sheet.choices.sheet and cell.sheet != own_sheet):
             continue
         in_zone = read[cell.row] if cell.row else set()
         # Under a header such as GPU, even a name that the seeds lack is a chip.
         is_only_chip = cell.row and cell.place in chip_columns and not in_zone and not says_no_chip(cell.text)
         if is_only_chip or known.within(cell.text) - in_zone:
             passed.add((cell.sheet, cell.place))
-            column = sheet.title(cell.place) if cell.sheet == own_sheet else str(cell.place + 1)
+            column = sheet.header.title(cell.place) if cell.sheet == own_sheet else str(cell.place + 1)
             cause = f"{cell.text[:80]!r} names a chip that would not be read. {_fix(sheet, cell)}"
             sheet.refuse(cell.line, column, cause, cell.sheet)
 
@@ -151,6 +150,6 @@ def _fix(sheet: Sheet, cell: Unread) -> str:
         return f'Move its rows to the table, or give --sheet "{header.grid.sheet}" to read that sheet alone.'
     if cell.line < header.line:
         return f"Move the row below the header, which is on line {header.line}."
-    chips, title = sheet.title(header.places["accelerator"][0]), sheet.title(cell.place)
+    chips, title = sheet.header.title(header.places["accelerator"][0]), sheet.header.title(cell.place)
     other_way = f'give --ignore-column "{title}"' if title in header.titles else "empty the cell"
     return f"Give each chip a row of its own, in the column {chips}. If this is no offering, {other_way}."

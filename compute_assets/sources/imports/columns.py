@@ -1,15 +1,15 @@
 """The columns of an import, and what a cell of each may hold."""
 
 import re
+from datetime import date
 from functools import partial
 
 from compute_assets.errors import InputError
 from compute_assets.reference.country_names import country_code
 from compute_assets.tabular.cells import DASHES, NO_VALUE
-from compute_assets.tabular.header import Header
 from compute_assets.tabular.sheet import Field
 from compute_assets.tabular.words import fold
-from compute_assets.vocabulary import MOST_CHIPS, UNIDENTIFIED, Availability
+from compute_assets.vocabulary import MOST_CHIPS, UNIDENTIFIED
 
 _LEAST_FIGURE = 0.001
 # The next three are matched against folded text, which has only letters and digits.
@@ -29,27 +29,18 @@ _RANGE_MARK = re.compile(r"\.\.|[\u2026~*]| to |[(\[]\w-\w[)\]]|\d \d+ \d|\b(zon
 _DASHED_RANGE = re.compile(r"(?:(\d+)|(?<![a-z])[a-z]) ?[\u2012-\u2015] ?(?(1)(\d+)[a-z]?|\d*[a-z])$")
 _SAME_STEM_TWICE = re.compile(r"([a-z][a-z -]*)\d+[a-z]?[-:._ ]+\1\d+[a-z]?")
 _CHIP_CODE = re.compile(r"\b(?!sxm|hbm|gen|x\d)[a-z]{1,3}\d")
-_AVAILABILITY_WORDS: dict[Availability, tuple[str, ...]] = {
-    "available": ("available", "yes", "y", "true", "1", "instock", "ga", "generallyavailable"),
+PLANNED = "planned"
+"""An availability that only a file has. Its rows are left out, or count as available."""
+_AVAILABILITY_WORDS = {
+    "available": (
+        "available", "yes", "y", "true", "1", "instock", "ga", "generallyavailable", "generalavailability", "active",
+        "live", "online", "open", "operational", "launched",
+    ),
     "restricted": ("restricted", "limited", "onrequest", "contactsales", "preview"),
     "sold_out": ("soldout", "outofstock"),
     "retired": ("retired", "discontinued", "withdrawn"),
-}
-_LIKELY_HEADERS = {
-    "availability": r"(in)?stock(status)?|(availability)?(status|state)|offered",
-    "accelerator_count": r"(chip|card)?(count|qty|quantity)|chips|cards|units|gpu(num|number|amount)?",
-    "gpu_memory": r"(gpu|video|accelerator)(ram|vram|mem|memory)(gi?b)?",
-}
-
-
-def likely_columns(header: Header) -> dict[str, str]:
-    """The ignored headers that may be a column which the table lacks, each with that column. They are never guessed."""
-    return {
-        title: column
-        for title in header.others
-        for column, pattern in _LIKELY_HEADERS.items()
-        if column not in header.places and re.fullmatch(pattern, fold(title))
-    }
+    PLANNED: ("planned", "announced", "comingsoon", "soon", "upcoming", "underconstruction", "roadmap", "notyet"),
+}  # fmt: skip
 
 
 def says_no_chip(text: str) -> bool:
@@ -110,7 +101,7 @@ def _chip(text: str) -> str:
     return UNIDENTIFIED if word == UNIDENTIFIED else text
 
 
-def _availability(text: str) -> Availability | None:
+def _availability(text: str) -> str | None:
     if text in DASHES:
         return None
     for availability, words in _AVAILABILITY_WORDS.items():
@@ -118,7 +109,7 @@ def _availability(text: str) -> Availability | None:
             return availability
     raise InputError(
         f"{text!r} does not say whether this is on offer. Write one of {', '.join(_AVAILABILITY_WORDS)}. "
-        "Remove the row of what is only planned, or was never offered."
+        "Remove the row of what was never offered."
     )
 
 
@@ -146,6 +137,8 @@ _COUNT_ALIASES = (
 )  # fmt: skip
 _GPU_MEMORY_ALIASES = ("gpu_memory_gb", "gpu_memory_gib", "memory_per_gpu", "vram", "vram_gb", "vram_per_gpu")
 _ZONE_ALIASES = ("zone_id", "availability_zone", "zone_name")
+_LAUNCH_ALIASES = ("launch", "launch_year", "opened_on", "opening_date", "available_from", "ga_date")
+_SOME_DAY = (date.min, date.max)
 FIELDS = (
     Field("zone", needs="value", convert=_zone, aliases=_ZONE_ALIASES, screen=_no_dashed_range),
     Field("country", needs="value", convert=country_code, aliases=("country_code", "country_name")),
@@ -156,5 +149,8 @@ FIELDS = (
     Field("vcpus", "number", convert=partial(_plausible, 10**6)),
     Field("memory_gib", "gigabytes", convert=partial(_plausible, 10**7)),
     Field("gpu_memory", "gigabytes", convert=partial(_plausible, 10**4), aliases=_GPU_MEMORY_ALIASES),
-    Field("availability", convert=_availability, aliases=("available",)),
+    Field("availability", convert=_availability, aliases=("available", "status", "availability_status", "in_stock")),
+    Field("provider", convert=_optional_name, aliases=("cloud", "cloud_provider", "provider_name", "csp")),
+    Field("launch_date", "period", aliases=_LAUNCH_ALIASES, words=dict.fromkeys(("tba", "tbd", "tbc"), _SOME_DAY)),
+    Field("end_date", "period", aliases=("closed_on", "retired_on", "available_until", "end_of_life", "eol")),
 )

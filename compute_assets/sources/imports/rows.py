@@ -34,9 +34,11 @@ def settle_rows(sheet: Sheet, known_countries: Mapping[str, str | None]) -> None
             fix = "Correct the row, or override the region in regions.csv."
             sheet.refuse(rows[0].line, "country", f"The seeds put region {region} in {known}, not {given}. {fix}")
     _check_offerings(sheet)
-    for rows in offerings(sheet.rows).values() if "currency" in sheet.header.places else ():
-        for column in ("price_per_hour", "currency"):
-            _must_agree(sheet, rows, column, "the same offering", "Keep the row with the price on demand.")
+    for rows in offerings([row for row in sheet.rows if "price_per_hour" in row.values]).values():
+        for alike in grouped(rows, "provisioning").values():
+            for column in ("price_per_hour", "currency"):
+                fix = "Keep one of the rows, or tell them apart in a column named provisioning or instance_type."
+                _must_agree(sheet, alike, column, "the same offering", fix)
     sheet.raise_problems()
 
 
@@ -61,6 +63,9 @@ def _check_offerings(sheet: Sheet) -> None:
         for repeats in by_chip.values():
             for column in FIGURES:
                 _must_agree(sheet, repeats, column, what, fix)
+            retired = [line for line, row in repeats if row.get("availability") == "retired"]
+            if 0 < len(retired) < len(repeats):
+                sheet.refuse(retired[0], "availability", f"Another row has {what} on offer. {fix}")
 
 
 def offerings(rows: list[Row]) -> dict[tuple[Any, ...], list[Row]]:
