@@ -31,6 +31,7 @@ Day = datetime.date | str | None
 Chips = Annotated[Names, Option("Only this chip or class: h100, blackwell, amd, tier_1. Repeatable.", "NAME")]
 First = Annotated[Day, Option("The first day. Default: the earliest.", flag="--from")]
 Last = Annotated[Day, Option("The last day. Default: the latest.", flag="--to")]
+Force = Annotated[bool, Option("Replace a file that compute-assets did not write, or that changed since.")]
 Rates = Annotated[
     Mapping[str, float] | Names, Option("Convert a currency to US dollars at this rate. Repeatable.", "EUR=1.10")
 ]

@@ -12,7 +12,7 @@ from compute_assets.answers.answer import Answer, Block
 from compute_assets.answers.chip_tables import starred, with_legend
 from compute_assets.answers.named_chips import lineup_notes, lineup_of
 from compute_assets.answers.offerings import names_a_place, note_on, select_if_published
-from compute_assets.answers.options import Names, Option, Scope
+from compute_assets.answers.options import Force, Names, Option, Scope
 from compute_assets.answers.question import question
 from compute_assets.charts import ridge as ridge_chart
 from compute_assets.charts import roofline as roofline_chart
@@ -47,6 +47,7 @@ def roofline(
         str | None, Option("Compare in one format. Default: each chip's headline one.", "fp8|int8|bf16|fp16")
     ] = None,
     plot: Annotated[str | Path | None, Option("Write the chart as .html, .png, .svg or .pdf.", "FILE")] = None,
+    force: Force = False,
     chart: Annotated[
         str | None, Option("What --plot draws. ridge: each chip's peak against its bandwidth.", "roofline|ridge")
     ] = None,
@@ -69,7 +70,7 @@ def roofline(
         if plot is not None:
             if not found.rows["ridge_point"].count():
                 raise InputError("There is nothing to plot: no chip chosen has a known peak and a known bandwidth.")
-            path = write_chip_chart(_CHARTS[kind](found.rows), plot)
+            path = write_chip_chart(_CHARTS[kind](found.rows), plot, force=force)
             found = replace(found, remarks=[*found.remarks, f"Wrote the chart to {path}"])
         yield found
 

@@ -15,7 +15,7 @@ from compute_assets.answers.first_seen import known_by_region
 from compute_assets.answers.many_days import Span, providers_seen, select_up_to
 from compute_assets.answers.named_chips import named_chips
 from compute_assets.answers.notes import LIMITS
-from compute_assets.answers.options import First, Last, Names, Option
+from compute_assets.answers.options import First, Force, Last, Names, Option
 from compute_assets.answers.question import question
 from compute_assets.answers.trend_rows import trend_rows
 from compute_assets.errors import NoSnapshotError
@@ -41,6 +41,7 @@ def trend(
     end: Last = None,
     chip: Annotated[Names, Option("Only zones that offer this chip, in any variant. Repeatable.", "NAME")] = None,
     plot: Annotated[str | Path | None, Option("Also draw it, as .png, .svg or .pdf.", "FILE")] = None,
+    force: Force = False,
     **scope: Unpack[Span],
 ) -> Iterator[Answer]:
     """One row per snapshot from `start` to `end`: zones and Tier 1 countries, in all and like for like.
@@ -53,7 +54,7 @@ def trend(
             last = resolve_days(con, first, last)[-1]
     clock.check_range(first, last)
     with select_up_to(last, scope) as (selection, cited):
-        yield answer(selection, first, chip, plot, cited)
+        yield answer(selection, first, chip, plot, cited, force=force)
 
 
 def answer(
@@ -62,6 +63,8 @@ def answer(
     chip: Names = None,
     plot: str | Path | None = None,
     cited: str | None = None,
+    *,
+    force: bool = False,
 ) -> Answer:
     # A first day after the selection's is a range with no snapshot, and not one to swap.
     days = resolve_days(selection.con, first, None if first and first > selection.day else selection.day)
@@ -89,7 +92,7 @@ def answer(
         return found
     sources = f"Computed with compute-assets by the OECD.AI method. Data: {' '.join(found.credits())}"
     caption = [" ".join(definitions), " ".join(notes), sources]
-    path = _write_chart(selection, rows, scope, caption, plot, by_chip=bool(chips.models))
+    path = _write_chart(selection, rows, scope, caption, plot, by_chip=bool(chips.models), force=force)
     return replace(found, remarks=[*found.remarks, f"Wrote the chart to {path}"])
 
 
@@ -167,7 +170,14 @@ def _definitions(selection: Selection) -> list[str]:
 
 
 def _write_chart(
-    selection: Selection, rows: pl.DataFrame, scope: str, caption: list[str], file: str | Path, *, by_chip: bool
+    selection: Selection,
+    rows: pl.DataFrame,
+    scope: str,
+    caption: list[str],
+    file: str | Path,
+    *,
+    by_chip: bool,
+    force: bool,
 ) -> Path:
     from compute_assets.charts.line_chart import LineChart, write_line_chart
 
@@ -182,4 +192,6 @@ def _write_chart(
         for name, heading in measures.items()
     }
     breaks = rows.drop_nulls("break")["snapshot_date"].to_list()
-    return write_line_chart(LineChart(title, rows["snapshot_date"].to_list(), panels, caption, breaks), file)
+    return write_line_chart(
+        LineChart(title, rows["snapshot_date"].to_list(), panels, caption, breaks), file, force=force
+    )

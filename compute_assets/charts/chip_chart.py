@@ -103,9 +103,9 @@ def marks_of(rows: pl.DataFrame, shape_of: Callable[[Row], Shape]) -> list[Mark]
     return marks
 
 
-def write_chip_chart(chart: Chart, file: str | Path) -> Path:
+def write_chip_chart(chart: Chart, file: str | Path, *, force: bool = False) -> Path:
     return write_chart(
-        file, lambda form: _page(chart) if form == "html" else _picture(chart, form), (".html", *PICTURES)
+        file, lambda form: _page(chart) if form == "html" else _picture(chart, form), (".html", *PICTURES), force=force
     )
 
 

@@ -53,9 +53,9 @@ class LineChart:
         return cls(title, days, by_day, caption, sorted(set(breaks)), has_gaps=False)
 
 
-def write_line_chart(chart: LineChart, file: str | Path) -> Path:
+def write_line_chart(chart: LineChart, file: str | Path, *, force: bool = False) -> Path:
     """In the format that the file's name ends with."""
-    return write_chart(file, lambda form: _picture(chart, form))
+    return write_chart(file, lambda form: _picture(chart, form), force=force)
 
 
 def _picture(chart: LineChart, form: str) -> bytes:

@@ -48,6 +48,9 @@ RequireOption = Annotated[
         "--require", metavar="NAME", help="Publish, then exit 1 if this provider was not observed. Repeatable."
     ),
 ]
+ForceOption = Annotated[
+    bool, typer.Option("--force", help="Replace files that compute-assets did not write, or that changed since.")
+]
 RefreshOption = Annotated[bool, typer.Option("--refresh", help="Pull again even if the stored pull is complete.")]
 VerboseOption = Annotated[bool, typer.Option("--verbose", "-v", help="Print every note: sources, gaps and limits.")]
 QuietOption = Annotated[bool, typer.Option("--quiet", "-q", is_eager=True, help="Print no notes.")]

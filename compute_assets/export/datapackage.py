@@ -1,7 +1,5 @@
 """The Frictionless descriptor of an export, made from the schemas. See https://datapackage.org/."""
 
-import hashlib
-import json
 from collections import defaultdict
 from datetime import date
 from pathlib import Path
@@ -12,6 +10,7 @@ from compute_assets.answers import credits
 from compute_assets.answers.estimate_text import clusters_caveat, data_centers_caveat
 from compute_assets.answers.notes import LIMITS
 from compute_assets.export.tables import Table
+from compute_assets.files import write_listing
 from compute_assets.marts import context
 from compute_assets.marts.selection import Selection
 from compute_assets.schemas import SCHEMAS
@@ -22,7 +21,7 @@ from compute_assets.vocabulary import SEEN
 
 Descriptor = dict[str, Any]
 
-NAME, FILE = "compute-assets", "datapackage.json"
+FILE = "datapackage.json"
 CSV_NOTE = (
     "In a CSV file, text that a spreadsheet would run as a formula is led by an apostrophe, and control characters are "
     "written as escapes. Read country as text: NA is Namibia and NO is Norway."
@@ -50,7 +49,6 @@ def package(selection: Selection, days: list[date], tables: list[Table], notes: 
     query = "SELECT snapshot_date, snapshot_id FROM snapshots WHERE snapshot_date BETWEEN ? AND ? ORDER BY 1"
     ids = selection.con.execute(query, [days[0], days[-1]]).fetchall()
     return {
-        "name": NAME,
         "id": selection.full_id,
         "title": credits.TITLE,
         "description": "\n\n".join(about),
@@ -80,13 +78,7 @@ def resource(table: Table, form: str, file: str) -> Descriptor:
 
 def write(path: Path, package: Descriptor) -> None:
     """With the hashes of its resources' files, which must be there already."""
-    hashes = {file: sha256(path.parent / file) for file in dict.fromkeys(each["path"] for each in package["resources"])}
-    path.write_text(json.dumps(package | {"sha256": hashes}, indent=2) + "\n", encoding="utf-8")
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    write_listing(path, package, dict.fromkeys(each["path"] for each in package["resources"]))
 
 
 def _about_tables(selection: Selection, names: list[str]) -> list[str]:

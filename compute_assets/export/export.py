@@ -1,6 +1,5 @@
-"""Exporting the marts, with a descriptor. Only an earlier export's own, unchanged files are ever replaced."""
+"""Exporting the marts, with a descriptor."""
 
-import json
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from compute_assets.answers.notes import superseded_note
 from compute_assets.errors import InputError
 from compute_assets.export import datapackage, tables, writers
-from compute_assets.files import temporary_folder
+from compute_assets.files import listed_in, write_folder
 from compute_assets.marts.days import resolve_days
 from compute_assets.marts.instances import require_instances
 from compute_assets.marts.selection import Selection
@@ -31,7 +30,7 @@ class Exported:
 
 
 def export(
-    selection: Selection, form: str, out: Path, start: date | None, end: date | None, *, instances: bool
+    selection: Selection, form: str, out: Path, start: date | None, end: date | None, *, instances: bool, force: bool
 ) -> Exported:
     """`out` is a folder, or for a workbook also the file's own name."""
     days, without = resolve_days(selection.con, start, end), () if instances else (INSTANCES,)
@@ -57,16 +56,15 @@ def export(
     notes += [f"The table {name} is left out." for name in without]
     package = datapackage.package(selection, days, chosen, notes + cautions)
     package["resources"] = [datapackage.resource(table, form, files[table.name]) for table in chosen]
-    with temporary_folder(folder) as scratch:
-        _replaceable(folder, descriptor, set(files.values()))
-        made = scratch / "export"
-        made.mkdir()
+
+    def build(made: Path) -> None:
         if form == "xlsx":
-            writers.write_workbook(made / workbook, chosen, package, scratch)
+            writers.write_workbook(made / workbook, chosen, package, made.parent)
         else:
             writers.write_files(made, chosen, form)
         datapackage.write(made / descriptor, package)
-        _deliver(made, folder, descriptor, set(files.values()))
+
+    write_folder(folder, descriptor, build, known=files.values(), force=force)
     return Exported(
         folder / descriptor, selection.full_id, days, rows, [*cautions, _ESTIMATES] if estimates else cautions
     )
@@ -87,46 +85,10 @@ def _places(form: str, out: Path) -> tuple[Path, str, str]:
     if form == "xlsx" and suffix == ".xlsx":
         # Several workbooks can share a folder, and only the first can have the usual name for its descriptor.
         usual, own = path.parent / datapackage.FILE, path.with_suffix(f".{datapackage.FILE}")
-        taken = own.exists() or (usual.exists() and path.name not in _earlier_files(usual))
+        taken = own.exists() or (usual.exists() and path.name not in listed_in(usual))
         return path.parent, path.name, (own if taken else usual).name
     if suffix in (".csv", ".parquet", ".xlsx"):
         raise InputError(
             f"With --format {form}, --out names a folder, such as {out.with_suffix('')}, and {out} looks like a file."
         )
     return path, WORKBOOK, datapackage.FILE
-
-
-def _earlier_files(descriptor: Path) -> dict[str, str]:
-    """The files of the export that a descriptor describes, with their hashes. Empty if it is not one of ours."""
-    try:
-        package = json.loads(descriptor.read_bytes())
-        hashes = dict(package["sha256"]) if package["name"] == datapackage.NAME else {}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
-    return {name: digest for name, digest in hashes.items() if Path(name).name == name}
-
-
-def _replaceable(folder: Path, descriptor: str, files: set[str]) -> set[str]:
-    """What is left unchanged of an earlier export. Anything else that stands in the way is an error."""
-    earlier = _earlier_files(folder / descriptor)
-    present = (name for name in earlier if (folder / name).is_file())
-    ours = {name for name in present if datapackage.sha256(folder / name) == earlier[name]}
-    wanted = files if earlier else {*files, descriptor}
-    if others := sorted(name for name in wanted - ours if (folder / name).exists()):
-        raise InputError(
-            f"{folder} already has {some(others)}, which no export wrote or which changed since. "
-            "Nothing was written. Move what is in the way, or choose another --out."
-        )
-    return ours
-
-
-def _deliver(made: Path, folder: Path, descriptor: str, files: set[str]) -> None:
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        made.rename(folder)
-        return
-    # The descriptor goes first and comes last, so that it never describes files that are not there.
-    for name in [descriptor, *_replaceable(folder, descriptor, files)]:
-        (folder / name).unlink(missing_ok=True)
-    for name in [*files, descriptor]:
-        (made / name).rename(folder / name)

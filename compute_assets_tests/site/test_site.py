@@ -99,40 +99,33 @@ def test_a_providers_text_stays_text_in_the_feed_and_names_no_file(cli, store_pa
 
 
 @pytest.mark.usefixtures("analyst_store")
-def test_an_earlier_site_is_replaced_whole_or_not_at_all(cli, site, tmp_path, monkeypatch):
+def test_an_edit_to_an_earlier_site_stops_the_next_until_it_is_forced(cli, site, tmp_path):
     folder = shutil.copytree(site, tmp_path / "public")
-    listing = json.loads((folder / "contents.json").read_text())
-    (folder / "countries/XX.html").write_text("A page that an earlier site had.")
-    (folder / "contents.json").write_text(json.dumps(listing | {"files": [*listing["files"], "countries/XX.html"]}))
-    before, rename = contents(folder), Path.rename
+    folder.chmod(0o750)
+    for name in ("index.html", "CNAME"):
+        (folder / name).write_text("Mine.")
+    before = contents(folder)
+    assert "already has index.html" in cli("site", "--out", folder).err and contents(folder) == before
 
-    def fail_at_the_last_step(path, target):
-        if path.name == "new":
-            raise OSError(28, "No space left on device")
-        return rename(path, target)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "rename", fail_at_the_last_step)
-        assert "No space left" in cli("site", "--out", folder).err
-    assert contents(folder) == before and [path.name for path in tmp_path.iterdir()] == ["public"]
-    assert cli("site", "--out", folder).code == 0
-    assert contents(folder).keys() == contents(site).keys()
+    assert cli("site", "--out", folder, "--force").code == 0
+    assert contents(folder).keys() == before.keys() and folder.stat().st_mode & 0o777 == 0o750
+    assert [(folder / name).read_text() == "Mine." for name in ("index.html", "CNAME")] == [False, True]
 
 
 @pytest.mark.usefixtures("analyst_store")
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (("--out", "mine"), "has notes.txt, which no site wrote"),
-        (("--out", "mine/notes.txt"), "is a file"),
+        (("--out", "mine"), "holds the store"),
+        (("--out", "mine/store.json"), "is a file"),
         (("--out", "."), "which you are in"),
         (("--out", "new", "--base-url", "example.org"), "is not a URL"),
     ],
 )
 def test_it_replaces_nothing_that_is_not_a_site(cli, tmp_path, options, message):
     (tmp_path / "mine").mkdir()
-    (tmp_path / "mine/notes.txt").write_text("Mine.")
+    (tmp_path / "mine/store.json").write_text("Mine.")
     result = cli("site", *options)
 
     assert result.code == 2 and message in result.err
-    assert contents(tmp_path) == {Path("mine/notes.txt"): b"Mine."}
+    assert contents(tmp_path) == {Path("mine/store.json"): b"Mine."}

@@ -6,7 +6,7 @@ from typing import Annotated, Unpack
 
 from compute_assets.answers.answer import Answer
 from compute_assets.answers.named_chips import named_chips
-from compute_assets.answers.options import First, Last, Names, Option, Rates, Scope
+from compute_assets.answers.options import First, Force, Last, Names, Option, Rates, Scope
 from compute_assets.answers.prices.asked import Asked
 from compute_assets.answers.prices.offers import offers_answer
 from compute_assets.answers.prices.premium import premium_answer, premium_trend
@@ -45,6 +45,7 @@ def prices(
     start: First = None,
     end: Last = None,
     plot: Annotated[str | Path | None, Option("Draw the trend, as .png, .svg or .pdf.", "FILE")] = None,
+    force: Force = False,
     **scope: Unpack[Scope],
 ) -> Iterator[Answer]:
     """One row per offer, cheapest chip-hour first, or the lowest and the median `by` country or provider.
@@ -80,7 +81,7 @@ def prices(
             raise InputError("That id names one day, and --trend reads many. Give the id that --trend printed.")
         asked, days = _asked(selection, chip, provisioning, rate, all), resolve_days(selection.con, first, last)
         found, chart = (premium_trend if premium else trend_answer)(selection, asked, days)
-        yield found if plot is None else with_chart(found, chart, plot)
+        yield found if plot is None else with_chart(found, chart, plot, force)
 
 
 def answer(

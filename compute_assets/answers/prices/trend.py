@@ -57,7 +57,7 @@ def many_days_answer(selection: Selection, days: list[date], answer: Answer) -> 
     return replace(answer, id=selection.full_id, notes=lambda: notes, full_notes=lambda: [*notes, *answer.full_notes()])
 
 
-def with_chart(answer: Answer, chart: LineChart, plot: str | Path) -> Answer:
+def with_chart(answer: Answer, chart: LineChart, plot: str | Path, force: bool) -> Answer:
     lines = sum(map(len, chart.panels.values()))
     if not 0 < lines <= _MOST_DRAWN:
         many = (
@@ -65,7 +65,7 @@ def with_chart(answer: Answer, chart: LineChart, plot: str | Path) -> Answer:
         )
         raise InputError(many if lines else answer.gaps[0])
     caption = [*chart.caption, " ".join(answer.notes()), *answer.caveats, *answer.credits()]
-    written = write_line_chart(replace(chart, caption=caption), plot)
+    written = write_line_chart(replace(chart, caption=caption), plot, force=force)
     return replace(answer, remarks=[*answer.remarks, f"Wrote the chart to {written}"])
 
 

@@ -8,7 +8,7 @@ import typer
 from compute_assets.answers.notes import LIMITS
 from compute_assets.answers.options import Known, Stored
 from compute_assets.cli import output
-from compute_assets.cli.options import FromOption, ToOption
+from compute_assets.cli.options import ForceOption, FromOption, ToOption
 from compute_assets.cli.questions import with_scope
 from compute_assets.export import export as exports
 from compute_assets.marts.selection import select
@@ -33,11 +33,12 @@ def export(
     instances: Annotated[
         bool, typer.Option("--instances", help="Add zone_instances, which has a row for every type in every zone.")
     ] = False,
+    force: ForceOption = False,
     **scope: Unpack[_Scope],
 ) -> None:
     """Write the marts to files, with a datapackage.json."""
     with select(**scope) as selection:
-        done = exports.export(selection, form, out, start, end, instances=instances)
+        done = exports.export(selection, form, out, start, end, instances=instances, force=force)
     days = done.days
     span = days[0] if len(days) == 1 else f"{plural(len(days), 'snapshot')}, {days[0]} to {days[-1]}"
     notes = [f"Exported {span} ({done.id}):", *(f"  {name}: {plural(rows, 'row')}" for name, rows in done.rows.items())]

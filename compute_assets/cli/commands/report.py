@@ -9,13 +9,13 @@ import typer
 from compute_assets.answers import credits, notes
 from compute_assets.answers.options import Known, OnDay, Providers, Stored
 from compute_assets.cli import output
-from compute_assets.cli.options import QuietOption, VerboseOption, day_option
+from compute_assets.cli.options import ForceOption, QuietOption, VerboseOption, day_option
 from compute_assets.cli.questions import with_scope
 from compute_assets.errors import InputError
-from compute_assets.files import report_path, write_whole
+from compute_assets.files import write_output
 from compute_assets.marts.selection import select
 from compute_assets.reference.countries import all_groups
-from compute_assets.settings import Settings
+from compute_assets.settings import Settings, user_path
 from compute_assets.site import brief
 from compute_assets.site.peers import peers_in
 from compute_assets.site.publication import A_YEAR, Publication
@@ -45,6 +45,7 @@ def report(
         str | None, typer.Option("--group", metavar="GROUP", help="The country's peers in its brief, such as EU.")
     ] = None,
     since: Annotated[date | None, day_option("--since", "The baseline of the trend and the changes.")] = None,
+    force: ForceOption = False,
     verbose: VerboseOption = False,
     quiet: QuietOption = False,
     **scope: Unpack[_ReportScope],
@@ -52,7 +53,7 @@ def report(
     """Write the report, or a country's brief, as one HTML file that works offline."""
     if group and not country:
         raise InputError("--group names the peers in a country's brief. Add --country, or drop --group.")
-    named = out and report_path(out)
+    named = out and _report_path(out)
     with select(country=country, group=group, **scope) as asked:
         selection = asked.everywhere
         if asked.countries:
@@ -61,8 +62,8 @@ def report(
         else:
             page = render(Publication(selection, since))
         name = "-".join(["report", *(asked.countries or ()), str(asked.day)])
-        path = named or report_path(Path(f"{name}.html" if asked.last_known else f"{name}-observed-only.html"))
-        write_whole(path, page.encode())
+        path = named or _report_path(Path(f"{name}.html" if asked.last_known else f"{name}-observed-only.html"))
+        write_output(path, page.encode(), force=force)
         if verbose and not quiet:
             output.note(*notes.full_notes(selection, selection.full_id), *credits.selection_credits(selection))
         elif not quiet:
@@ -77,6 +78,7 @@ def site(
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Where it will be published. Feed readers need it.")
     ] = None,
+    force: ForceOption = False,
     quiet: QuietOption = False,
     **scope: Unpack[_SiteScope],
 ) -> None:
@@ -88,7 +90,16 @@ def site(
         selection = asked.everywhere
         if not quiet:
             output.note(f"Writing the site of {selection.day} ...")
-        first_page = write_site(Publication(selection, reach=A_YEAR), asked.groups, out, base_url)
+        first_page = write_site(Publication(selection, reach=A_YEAR), asked.groups, out, base_url, force=force)
         if not quiet:
             output.note(*notes.short_notes(selection, selection.full_id))
     print(first_page)
+
+
+def _report_path(out: Path) -> Path:
+    path = user_path(out).resolve()
+    if path.is_dir():
+        raise InputError(f"{out} is a folder. Name a file, such as {out / 'report.html'}.")
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so --out must end in .html, and {out} does not.")
+    return path
