@@ -10,7 +10,6 @@ from compute_assets.answers.answer import Answer, answer_from
 from compute_assets.answers.options import Scope
 from compute_assets.answers.unknowns import may_be_unseen, with_dates
 from compute_assets.errors import NoSnapshotError
-from compute_assets.marts.instances import require_instances
 from compute_assets.marts.regional import regional_chips
 from compute_assets.marts.selection import Selection, select
 from compute_assets.planning.chips import ZONE, chip_label
@@ -118,7 +117,6 @@ def read_offerings(selection: Selection | None, *, place_named: bool, by_instanc
         regional = pl.DataFrame(schema=dtypes(RegionAccelerators))
         return Offerings(None, nothing, nothing, regional, False, False, [gap] if place_named else [], [])
     if by_instance:
-        require_instances(selection.con)
         count = pl.col("accelerator_count")
         rows = selection.read("zone_instances", "accelerator_model IS NOT NULL AND availability <> 'retired'")
         rows = rows.with_columns(pl.when(count <= MOST_CHIPS).then(count))

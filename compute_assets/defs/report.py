@@ -9,7 +9,7 @@ import dagster as dg
 
 from compute_assets.defs.steps import reported
 from compute_assets.errors import ComputeAssetsError
-from compute_assets.marts.connection import connect_to
+from compute_assets.marts.connection import connect_to, connect_to_answer
 from compute_assets.settings import Settings
 from compute_assets.store.backend import Backend
 from compute_assets.store.core import REPORT
@@ -35,7 +35,7 @@ def report(
     from compute_assets.site.report import render
 
     with reported(context.log):
-        with connect_to(compute_assets_store) as con:
+        with connect_to_answer(compute_assets_store) as con:
             selection = Selection(con, published_days(con)[-1])
             page, day, snapshot_id = render(Publication(selection)), selection.day, selection.full_id
         compute_assets_store.replace(REPORT, page.encode())

@@ -36,6 +36,12 @@ def pulls_behind(name: str) -> list[str]:
     return [*(RAW_KEYS if "observations" in inputs else ()), *(PART_KEYS[part] for part in inputs if part in PART_KEYS)]
 
 
+def assets_behind(name: str) -> list[str]:
+    """All that a table's asset depends on."""
+    tables = (table for table in TABLES[name].inputs if table in TABLES)
+    return [*tables, *sorted(seeds_behind(name)), *pulls_behind(name)]
+
+
 def check_specs(name: str) -> list[dg.AssetCheckSpec]:
     described = [(check, text, True) for check, text in MODEL_CHECKS.items()]
     described += [(check.name, check.description, check.blocking) for check in TABLES[name].checks]

@@ -37,7 +37,7 @@ def export(
     if end and end < selection.day:
         selection = replace(selection, day=days[-1])
     if instances:
-        require_instances(selection.con)
+        require_instances(selection.con, days)
     estimates = tables.estimates(selection, without)
     chosen = [
         *tables.marts(selection, days, without),

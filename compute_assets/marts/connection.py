@@ -1,5 +1,6 @@
 """Opening a store's newest marts. Those of another layout are upgraded first, so no query asks how old they are."""
 
+import logging
 from contextlib import suppress
 
 import duckdb
@@ -8,8 +9,11 @@ from compute_assets.errors import Fix, NoSnapshotError, StoreError
 from compute_assets.marts.instances import find_instances
 from compute_assets.marts.macros import sources_hash
 from compute_assets.store.backend import Backend
-from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE_FIX, attach
+from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE_FIX, attach, not_in_marts
 from compute_assets.store.core import MARTS, DamagedFileError
+from compute_assets.text import some
+
+log = logging.getLogger(__name__)
 
 
 def connect_to(store: Backend) -> duckdb.DuckDBPyConnection:
@@ -19,6 +23,17 @@ def connect_to(store: Backend) -> duckdb.DuckDBPyConnection:
         con.close()
         con = _upgraded(store)
     return find_instances(store, con)
+
+
+def connect_to_answer(store: Backend) -> duckdb.DuckDBPyConnection:
+    """As `connect_to`, with a warning if the marts are behind. To catch up would make a reader wait for the lock."""
+    con = connect_to(store)
+    if lacking := not_in_marts(store, con):
+        log.warning(
+            f"{MARTS} is behind: it lacks what was last published for {some(lacking)}, so these figures are from "
+            "before that. Unless a run is under way, `compute-assets rebuild --marts-only` brings it up to date."
+        )
+    return con
 
 
 def has_only_marts(store: Backend) -> bool:

@@ -34,7 +34,7 @@ SELECT coalesce(key, ''), coalesce(content, ''), later_seeds FROM internal.layou
 """
 _ID = re.compile(r"(?P<base>[0-9a-f]{16})(?:-(?P<max_age>\d{1,5})d|-(?P<observed>observed))?")
 _NAME = re.compile(r"(?P<id>[0-9a-f]{16})\.(?P<content>[0-9a-f]{16})\.json\.zst")
-_FIX = "Restore it from a backup. `compute-assets rebuild --marts-only` writes the current one again."
+_FIX = "Restore it from a backup, or run `compute-assets rebuild --marts-only`."
 
 
 class Edition(NamedTuple):
@@ -137,6 +137,14 @@ def stored_ids(store: Backend) -> list[str]:
 
 def day_of(last_known_id: str) -> date:
     return FIRST_DAY + timedelta(days=int(last_known_id[:4], 16))
+
+
+def last_day(key: str) -> date:
+    return day_of(key.removeprefix(f"{FOLDER}/"))
+
+
+def key_of(edition: Edition) -> str:
+    return _as_file(edition)[0]
 
 
 def _as_file(edition: Edition) -> tuple[str, bytes]:

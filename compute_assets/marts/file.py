@@ -203,6 +203,7 @@ def _index_row(day: _Day) -> pl.DataFrame:
         "published": manifest.published_at.timestamp(),
         "tables": list(manifest.tables) or None,
         "instances_key": instances and instances.key,
+        "instances_sha256": instances and instances.sha256,
         "instances_columns": instances and ",".join(instances.columns),
         "accelerators_hash": accelerators and accelerators.sha256,
         "seeds_blob": manifest.seeds_blob,

@@ -15,7 +15,7 @@ CREATE SCHEMA internal;
 CREATE TABLE internal.layout (version VARCHAR, files_root VARCHAR, later_seeds VARCHAR, worked_out VARCHAR[]);
 CREATE TABLE internal.manifests (
     snapshot_date DATE, key VARCHAR, published DOUBLE, instances_key VARCHAR, instances_columns VARCHAR,
-    tables VARCHAR[], accelerators_hash VARCHAR, seeds_blob VARCHAR, seeds_since DOUBLE
+    tables VARCHAR[], accelerators_hash VARCHAR, seeds_blob VARCHAR, seeds_since DOUBLE, instances_sha256 VARCHAR
 );
 CREATE TABLE internal.context (key VARCHAR, content VARCHAR);
 CREATE TABLE internal.price_lists (snapshot_date DATE, provider VARCHAR, parts VARCHAR[], regions VARCHAR[]);

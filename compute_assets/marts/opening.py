@@ -7,8 +7,8 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from compute_assets.marts import editions
-from compute_assets.marts.connection import connect_to
-from compute_assets.marts.instances import find_instances, refusal
+from compute_assets.marts.connection import connect_to, connect_to_answer
+from compute_assets.marts.instances import find_instances, refusal, set_aside_damage
 from compute_assets.settings import Settings
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import held_by_marts
@@ -38,7 +38,9 @@ def connect(store: str | Path | None = None, *, snapshot: str | None = None) -> 
             With a last-known id, they hold the days up to its day, and the context, as they were then.
     """
     opened = open_store(Settings.load(), store)
-    return connect_to(opened) if snapshot is None else open_id(opened, snapshot).con
+    con = connect_to_answer(opened) if snapshot is None else open_id(opened, snapshot).con
+    set_aside_damage(con)
+    return con
 
 
 def open_id(store: Backend, snapshot_id: str) -> Opened:

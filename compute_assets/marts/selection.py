@@ -15,8 +15,9 @@ from duckdb import DuckDBPyConnection
 from compute_assets.clock import parse_day, today
 from compute_assets.errors import InputError, NoSnapshotError
 from compute_assets.marts import choices, editions, known
-from compute_assets.marts.connection import connect_to
+from compute_assets.marts.connection import connect_to_answer
 from compute_assets.marts.days import resolve_day
+from compute_assets.marts.instances import require_instances
 from compute_assets.marts.opening import Opened, open_id
 from compute_assets.reference.countries import group_members, select_countries
 from compute_assets.settings import Settings
@@ -92,6 +93,7 @@ class Selection:
         by country, use `counted`. `instance_prices` lacks the prices that failed a check, which are `doubted_prices`.
         """
         if table == INSTANCES:
+            require_instances(self.con, self._days_read)
             rows = pl.DataFrame(self.con.sql(f"FROM ({self._query(table)}) WHERE ({where}) AND {self.of_providers}"))
         else:
             rows = self._frame(f"FROM ({self._query(table)}) WHERE {where}")
@@ -170,11 +172,18 @@ class Selection:
             how = "is known" if self.last_known else "was observed"
             raise NoSnapshotError(f"No zone of {some(self.providers or ())} {how} on {self.day}.", fix)
 
+    @cached_property
+    def _days_read(self) -> list[datetime.date]:
+        """The snapshots that the chosen providers' zones are taken from."""
+        if not self.last_known:
+            return [self.day]
+        query = f"SELECT DISTINCT from_snapshot FROM {self._source('the_listings')} WHERE {self.of_providers}"
+        return [day for (day,) in self.con.sql(query).fetchall()]
+
     def _query(self, table: str) -> str:
         if self.last_known and table == INSTANCES:
             # With the days written out, DuckDB opens only their files.
-            days = self.con.sql(f"SELECT DISTINCT from_snapshot FROM {self._source('the_listings')}").fetchall()
-            taken_from = _one_of("from_snapshot", [str(day) for (day,) in days])
+            taken_from = _one_of("from_snapshot", map(str, self._days_read))
             return f"FROM {self._source(f'the_{table}')} WHERE {taken_from}"
         if table in _ALWAYS_STEPS or (self.last_known and f"the_{table}" in known.STEPS):
             return f"FROM {self._source(f'the_{table}')}"
@@ -230,7 +239,7 @@ def select(
         # A mistyped country is reported even if there is no store.
         places = select_countries(countries, None, settings), dict(group_members(name, settings) for name in groups)
         age = choices.max_age(max_age)
-        backend, con = None, connect_to(open_store(settings, store))
+        backend, con = None, connect_to_answer(open_store(settings, store))
     elif day or max_age is not None:
         raise InputError("An id names its own day, so --snapshot cannot go with --date or --max-age. Drop one.")
     else:

@@ -83,7 +83,7 @@ def find(store: Backend, snapshot_id: str) -> Snapshot | Cited:
             return snapshot
     problems = list(found.damaged)
     if cited := editions.find(_editions(store, wanted, problems), wanted):
-        return cited
+        return cited._replace(edition=_without_lost(store, cited.edition))
     if has_only_marts(store):
         fix = f"It has only {MARTS}, and a superseded id needs the whole store."
     else:
@@ -91,6 +91,20 @@ def find(store: Backend, snapshot_id: str) -> Snapshot | Cited:
         fix = f"It may be in a file that cannot be read: {problems[0]}" if problems else ""
     hint = "`compute-assets snapshots --all` lists the ids."
     raise InputError(f"No snapshot in {store.location} has the id {snapshot_id.strip()}.", fix or hint)
+
+
+def _without_lost(store: Backend, edition: Edition) -> Edition:
+    """In place of a manifest that is missing or damaged, a later one with the same figures."""
+    history, days = manifests.history(store), dict(edition.days)
+    for day, (key, content) in edition.days.items():
+        later = [other for other in history.get(date.fromisoformat(day), []) if other > key]
+        if later and not manifests.load_intact(store, key):
+            read = ((other, manifests.load_intact(store, other)) for other in later)
+            days[day] = (
+                next((other for other, manifest in read if manifest and manifest.content == content), key),
+                content,
+            )
+    return edition._replace(days=days)
 
 
 def _editions(store: Backend, wanted: str, problems: list[DamagedFileError]) -> Iterator[Edition]:

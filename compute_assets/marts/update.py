@@ -231,7 +231,7 @@ class Marts:
             con.execute("UPDATE internal.layout SET files_root = ?", [root])
 
         if "://" not in (root := instances.files_root(self.store)):
-            # The files of a day without a manifest may be gone too.
-            with suppress(duckdb.IOException):
+            # An earlier day's file may be gone or damaged, which must not stop this one.
+            with suppress(duckdb.IOException, duckdb.InvalidInputException):
                 return point(instances.instances_query(con, root), root)
         return point(instances.refusal(con, f"Read {INSTANCES} through compute_assets.connect()."), "")

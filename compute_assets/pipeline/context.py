@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -80,6 +81,9 @@ def last_good(store: Backend, seeds: Seeds, source: ContextSource) -> tuple[Good
 
 def publish(store: Backend, seeds: Seeds) -> Frames:
     """Publish all the tables together, from each source's last good pull. The marts are then to be updated."""
+    for key in context.manifest_keys(store):
+        with suppress(DamagedFileError, Malformed):
+            _repair(store, context.load_manifest(store, key))
     for _ in range(_ATTEMPTS):
         # The pulls are looked up after the manifest, so whoever commits last has seen every pull.
         after = context.current_key(store)
@@ -130,6 +134,22 @@ def verify(store: Backend, *, reproduce: bool = True, key: str = "") -> ContextV
     return ContextVerdict(
         problems, manifest.published_at, 2 + len(stored) + 2 * len(files), reproduce and not differing
     )
+
+
+def _repair(store: Backend, manifest: ContextManifest) -> None:
+    """Make an earlier context's damaged tables again, since last-known ids rest on them."""
+    try:
+        for digest in manifest.tables.values():
+            context.read_blob(store, digest)
+    except DamagedFileError:
+        records = {name: context.load_pull(store, key) for name, key in manifest.pulls.items()}
+        rows = {
+            name: CONTEXT_SOURCES[name].parse(context.read_blob(store, pull.sha256)) for name, pull in records.items()
+        }
+        tables = _tables(rows, Seeds.from_bytes(context.read_blob(store, manifest.seeds_blob)))
+        for data in map(manifests.to_parquet, [*tables.values(), _credits(list(records.values()))]):
+            if blobs.sha256(data) in manifest.tables.values():
+                blobs.put(store, data)
 
 
 def _read(store: Backend, seeds: Seeds, source: ContextSource, key: str) -> GoodPull | str:

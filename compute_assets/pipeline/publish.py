@@ -93,7 +93,7 @@ def _commit(
         if _stands(store, previous, draft, files) and not manifests.unreadable(store, inputs.day):
             return previous
         draft = draft.model_copy(update={"seeds_since": _seeds_since(previous, draft, inputs.pulls)})
-    return manifests.commit(store, draft, after, files | {"snapshots": to_parquet(_snapshot_row(draft))})
+    return manifests.commit(store, draft, after, files | {"snapshots": to_parquet(snapshot_row(draft))})
 
 
 def _keep_every_provider(store: Backend, previous: Manifest, draft: Manifest) -> None:
@@ -129,7 +129,7 @@ def _seeds_since(previous: Manifest, draft: Manifest, used: Mapping[str, Pull]) 
     return previous.seeds_since or previous.published_at
 
 
-def _snapshot_row(draft: Manifest) -> pl.DataFrame:
+def snapshot_row(draft: Manifest) -> pl.DataFrame:
     row = draft.model_dump(include={"snapshot_id", "code_version", "method_version", "seeds_hash"})
     row |= {"snapshot_date": draft.day, "published_at": draft.published_at.replace(tzinfo=None)}
     frame = conform(Snapshots, pl.DataFrame([row]))

@@ -16,12 +16,14 @@ from compute_assets.marts.editions import Edition
 from compute_assets.marts.file import context_content, stored_seeds
 from compute_assets.marts.macros import sources_hash
 from compute_assets.marts.snapshots import Snapshot
-from compute_assets.pipeline.day import DayInputs, make_day
+from compute_assets.pipeline.day import DayInputs, make_day, make_table
 from compute_assets.pipeline.ids import Tables, id_follows
+from compute_assets.pipeline.publish import snapshot_row
 from compute_assets.pipeline.pull import Observations
+from compute_assets.pipeline.tables import TABLES
 from compute_assets.reference.seeds import Seeds
 from compute_assets.schemas import SCHEMAS
-from compute_assets.schemas.base import conform
+from compute_assets.schemas.base import conform, dtypes
 from compute_assets.store import blobs, manifests, pulls
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE, held_by_marts
@@ -32,6 +34,13 @@ from compute_assets.transforms import countries
 from compute_assets.transforms.identity import METHOD_VERSION, table_hash
 
 T = TypeVar("T")
+
+
+class CannotRemakeError(ComputeAssetsError):
+    """A snapshot's damaged tables cannot be made again with the same figures."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"It cannot be made again, since {why}. Restore it from a backup.")
 
 
 @dataclass
@@ -70,7 +79,8 @@ class Verifier:
         self._store, self._reproduce = store, reproduce
         self._blob_problems: dict[str, list[str]] = {}
         self._seeds = cache(lambda digest: Seeds.from_bytes(blobs.get(store, digest)))
-        self._content = cache(lambda key: _content(manifests.load(store, key)))
+        self._content = cache(lambda key: manifests.load(store, key).content)
+        self._tables_checked: set[str] = set()
 
     def verify(self, snapshot: Snapshot) -> Verdict:
         store, verdict = self._store, Verdict(snapshot)
@@ -88,11 +98,16 @@ class Verifier:
             problems += self._blob_problems[digest]
         seeds = _read(problems, self._seeds, manifest.seeds_blob)
         raw_is_intact = not problems
-        read = {table: _read(problems, manifests.read_frame, store, manifest, table) for table in manifest.tables}
-        stored = {table: frame for table, frame in read.items() if frame is not None}
+        stored = _intact_tables(store, manifest)
+        self._tables_checked.add(snapshot.key)
+        if len(stored) < len(manifest.tables):
+            problems += self._damage(manifest)
         if seeds and not problems and not id_follows(manifest, stored, seeds["country_groups"]):
             problems.append(f"The tables that {store.location}/{snapshot.key} names do not give its id.")
-        verdict.files_checked, verdict.intact = len(manifest.pulls) + len(digests) + 1 + len(read), not problems
+        verdict.files_checked, verdict.intact = (
+            len(manifest.pulls) + len(digests) + 1 + len(manifest.tables),
+            not problems,
+        )
 
         if verdict.intact and not snapshot.superseded:
             dated = {table: frame for table, frame in stored.items() if "snapshot_date" in frame.columns}
@@ -109,6 +124,16 @@ class Verifier:
                 )
         return verdict
 
+    def _damage(self, manifest: Manifest) -> list[str]:
+        """A rebuild is advised only where it would repair the file."""
+        damaged = manifests.damaged_tables(self._store, manifest).values()
+        try:
+            if damaged and self._reproduce:
+                remade_files(self._store, manifest)
+        except CannotRemakeError as why:
+            return [f"{error.cause} {why}" for error in damaged]
+        return list(map(str, damaged))
+
     def snapshots_of(self, edition: Edition) -> list[Snapshot]:
         """Those that a last-known id rests on."""
         held = held_by_marts(self._store).days
@@ -123,6 +148,10 @@ class Verifier:
         for key, content in edition.days.values():
             if key not in but and (found := _read(problems, self._content, key)) not in (None, content):
                 problems.append(f"{store.location}/{key} is not the manifest that was published: it has {found}.")
+            # An edition may name an earlier manifest of an id than the one that was verified.
+            if key not in self._tables_checked and (manifest := manifests.load_intact(store, key)):
+                problems += self._damage(manifest)
+            self._tables_checked.add(key)
         if edition.later_seeds:
             _read(problems, stored_seeds, store, edition.later_seeds)
         if edition.context and context_content(store, edition.context) != edition.context_content:
@@ -185,6 +214,49 @@ def differences(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables
     ]
 
 
+def remade_files(store: Backend, manifest: Manifest) -> dict[str, bytes]:
+    """A snapshot's damaged tables, made from its own pulls, seeds and other tables. Raises CannotRemakeError."""
+    stored = _intact_tables(store, manifest)
+    try:
+        seeds = stored_seeds(store, manifest.seeds_blob)
+        made = _remade_tables(store, manifest, seeds, stored)
+    except DamagedFileError as error:
+        raise CannotRemakeError(f"{store.location}/{error.key} {error.fault} too") from None
+    except (ComputeAssetsError, pl.exceptions.PolarsError):
+        raise CannotRemakeError("this release cannot read what it was made from") from None
+    files = {name: manifests.to_parquet(frame) for name, frame in made.items()}
+    if all(blobs.sha256(data) == manifest.tables[name].sha256 for name, data in files.items()):
+        return files
+    # The wording, or the version of Polars, may have changed since. The id then shows that no figure has.
+    is_same = id_follows(manifest, stored | made, seeds["country_groups"])
+    # An id of 0.1.0 covers only the tables that the rest are counted from. The rest must show the same counting.
+    if is_same and (manifest.figures_hash or not differences(store, manifest, seeds, stored | made)):
+        return files
+    raise CannotRemakeError(f"this release does not give the figures that release {manifest.code_version} did")
+
+
+def _remade_tables(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables) -> dict[str, pl.DataFrame]:
+    used = {name: pulls.load(store, key) for name, key in manifest.pulls.items()}
+    inputs = DayInputs(manifest.day, used, seeds, Observations(store))
+    # What a later release added to them is null, or has no rows.
+    tables = {name: pl.DataFrame(schema=dtypes(schema)) for name, schema in SCHEMAS.items()}
+    tables |= {name: pl.concat([tables[name], rows], how="diagonal_relaxed") for name, rows in stored.items()}
+    lost = [name for name in (*TABLES, "snapshots") if name in manifest.tables and name not in stored]
+    for name in lost:
+        if name == "snapshots":
+            tables[name] = snapshot_row(manifest)
+        elif manifest.method_version in editions.BEFORE_CLOUDS and name in ("country_shares", "country_profiles"):
+            tables[name] = _before_clouds(manifest.day, tables, seeds)[name]
+        else:
+            tables[name] = make_table(name, inputs, tables)
+    return {name: tables[name].select(manifest.tables[name].columns) for name in lost}
+
+
+def _intact_tables(store: Backend, manifest: Manifest) -> dict[str, pl.DataFrame]:
+    read = {table: _read([], manifests.read_frame, store, manifest, table) for table in manifest.tables}
+    return {table: frame for table, frame in read.items() if frame is not None}
+
+
 def _before_clouds(day: date, made: Tables, seeds: Seeds) -> dict[str, pl.DataFrame]:
     """The two marts as they were counted then: a cloud that was not pulled was no gap, and no zero gave way to one."""
     known = seeds["countries"], seeds["regions"].clear(), seeds["providers"]
@@ -197,10 +269,6 @@ def _before_clouds(day: date, made: Tables, seeds: Seeds) -> dict[str, pl.DataFr
         name: conform(SCHEMAS[name], rows)
         for name, rows in (("country_profiles", profiles), ("country_shares", shares))
     }
-
-
-def _content(manifest: Manifest) -> str:
-    return f"{manifest.method_version} {manifest.seeds_hash} {manifest.snapshot_id}"
 
 
 def _read(problems: list[str], read: Callable[..., T], *arguments: object) -> T | None:

@@ -1,5 +1,6 @@
 """Opening the file marts.duckdb as it is, and what it tells about the store."""
 
+import re
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -14,6 +15,7 @@ from compute_assets.store.core import MARTS, DamagedFileError
 # Nothing here needs an extension, so DuckDB has no cause to reach the network.
 DUCKDB_CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
 _HEADER_BYTES = 3 * 4096
+_MANIFEST = re.compile(r"(?P<of>manifests/(?P<day>\d{4}-\d\d-\d\d)\.|context/manifests/)\d{6}\.json")
 INSTANCES = "zone_instances"
 RESTORE = "Run `compute-assets rebuild --marts-only` to restore it."
 NOTHING_PUBLISHED = "Run `compute-assets demo` or `compute-assets run`, or set COMPUTE_ASSETS_STORE to your store."
@@ -52,6 +54,15 @@ def held_by_marts(store: Backend) -> Held:
                 context = con.execute("SELECT key FROM internal.context").fetchall()
             return Held(days, row["version"], "".join(key for (key,) in context), row.get("later_seeds", ""))
     return Held({})
+
+
+def not_in_marts(store: Backend, con: duckdb.DuckDBPyConnection) -> list[str]:
+    """The days, and "the context", whose newest manifest these marts lack. It reads only the files' names."""
+    query = "SELECT key FROM internal.manifests UNION ALL SELECT key FROM internal.context"
+    held = {key[: -len("000001.json")]: key for (key,) in con.execute(query).fetchall()}
+    names = (f"{folder}/{name}" for folder in ("manifests", "context/manifests") for name in store.list(folder))
+    found = filter(None, map(_MANIFEST.fullmatch, names))
+    return list(dict.fromkeys(key["day"] or "the context" for key in found if key[0] > held.get(key["of"], "")))
 
 
 def attach(store: Backend, path: Path, *, check_length: bool = True) -> duckdb.DuckDBPyConnection:

@@ -12,6 +12,8 @@ FORMAT = 1
 MARKER = "store.json"
 MARTS = "marts.duckdb"
 REPORT = "report.html"
+# After a Parquet file's key: the file that holds its new hash, if a repair gave it other bytes.
+REMADE = ".remade"
 
 
 class DamagedFileError(StoreError):

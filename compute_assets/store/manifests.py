@@ -14,13 +14,14 @@ from compute_assets.errors import Fix
 from compute_assets.store import blobs
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import held_by_marts
-from compute_assets.store.core import DamagedFileError
+from compute_assets.store.core import REMADE, DamagedFileError
 from compute_assets.store.pulls import new_token
 from compute_assets.text import some
 
 log = logging.getLogger(__name__)
 
 UNREADABLE_PARQUET = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+_LOSS = " Only a backup brings back an id that the day does not get again."
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)\.(\d{6})\.json")
 _DAY_FOLDER = re.compile(r"snapshot_date=(\d{4}-\d\d-\d\d)")
 _TOKEN = re.compile(r"[0-9a-f]{12}")
@@ -64,6 +65,11 @@ class Manifest(BaseModel, frozen=True):
     replaces: list[str] = []
     """The day's manifests that were missing or damaged when this one was written."""
 
+    @property
+    def content(self) -> str:
+        """What a last-known id takes from it."""
+        return f"{self.method_version} {self.seeds_hash} {self.snapshot_id}"
+
 
 def history(store: Backend) -> dict[date, list[str]]:
     """Every manifest's key by day, oldest first. The last is the day's current one."""
@@ -104,7 +110,7 @@ def missing_errors(store: Backend, keys: list[str] | None = None) -> list[Damage
     if keys is None:
         keys = missing(store, held_by_marts(store).days)
     if len(keys) < 2:
-        return [DamagedFileError(store, key, "is missing", _rebuild(day_of(key))) for key in keys]
+        return [DamagedFileError(store, key, "is missing", _rebuild(day_of(key), _LOSS)) for key in keys]
     fault = f"is missing, and so {'is' if len(keys) == 2 else 'are'} {some(keys[1:])}"
     fix = Fix(
         "Restore them from a backup, or run `compute-assets rebuild --from DAY --to DAY` for each day.",
@@ -126,7 +132,7 @@ def load(store: Backend, key: str) -> Manifest:
     try:
         return Manifest.model_validate_json(store.read(key) or b"")
     except ValidationError:
-        raise DamagedFileError(store, key, "is damaged", _rebuild(day_of(key))) from None
+        raise DamagedFileError(store, key, "is damaged", _rebuild(day_of(key), _LOSS)) from None
 
 
 def load_intact(store: Backend, key: str | None) -> Manifest | None:
@@ -161,9 +167,28 @@ def read_frame(store: Backend, manifest: Manifest, table: str) -> pl.DataFrame:
 def read_table(store: Backend, manifest: Manifest, table: str) -> bytes:
     file = manifest.tables[table]
     data = store.read(file.key)
-    if data is None or blobs.sha256(data) != file.sha256:
+    digest = blobs.sha256(data or b"")
+    if data is None or (digest != file.sha256 and digest.encode() != store.read(file.key + REMADE)):
         raise DamagedFileError(store, file.key, "is missing" if data is None else "is damaged", _rebuild(manifest.day))
     return data
+
+
+def damaged_tables(store: Backend, manifest: Manifest) -> dict[str, DamagedFileError]:
+    damaged = {}
+    for table in manifest.tables:
+        try:
+            read_table(store, manifest, table)
+        except DamagedFileError as error:
+            damaged[table] = error
+    return damaged
+
+
+def restore_table(store: Backend, manifest: Manifest, table: str, data: bytes) -> None:
+    """Put the same figures back in a damaged file. If the bytes are others, their hash goes into a file beside it."""
+    file, digest = manifest.tables[table], blobs.sha256(data)
+    if digest != file.sha256:
+        store.replace(file.key + REMADE, digest.encode())
+    store.replace(file.key, data)
 
 
 def commit(store: Backend, draft: Manifest, after: str | None, files: Mapping[str, bytes]) -> Manifest | None:
@@ -238,8 +263,8 @@ def _folder(day: date, token: str) -> str:
     return f"tables/snapshot_date={day}/{token}"
 
 
-def _rebuild(day: date) -> Fix:
+def _rebuild(day: date, loss: str = "") -> Fix:
     return Fix(
-        f"Restore it from a backup, or run `compute-assets rebuild --from {day} --to {day}`.",
-        f"Restore it from a backup, or materialize `snapshot` for {day}.",
+        f"Restore it from a backup, or run `compute-assets rebuild --from {day} --to {day}`.{loss}",
+        f"Restore it from a backup, or materialize `snapshot` for {day}.{loss}",
     )

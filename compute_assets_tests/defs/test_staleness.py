@@ -12,7 +12,7 @@ from compute_assets.defs.seeds import seeds_after_edit
 from compute_assets.launch.instance import open_instance
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.settings import Settings
-from compute_assets_tests.defs.conftest import DAY
+from compute_assets_tests.defs.conftest import DAY, materialize
 from compute_assets_tests.support.synthetic import Writer, catalogue
 
 NEXT = DAY + timedelta(days=1)
@@ -56,6 +56,14 @@ def test_only_an_edit_unsyncs_a_day_and_a_rebuild_syncs_it(cli, pulled, instance
 
     assert cli("rebuild", "--from", NEXT).code == 0
     assert unsynced(instance, NEXT) == set() and "country_shares" in unsynced(instance, DAY)
+
+    # One mart publishes the whole day, so no other table is left unsynced. A later edit still reaches them all.
+    assert materialize("gpu_counts", instance=instance).success
+    assert unsynced(instance, DAY) == set() == unsynced(instance, NEXT)
+    for tier, stale in ((1, set()), (2, {*TABLES, "snapshot"} - {"zones", "coverage"})):
+        promote_t4(tier)
+        assert defs.resolve_job_def("read_seeds").execute_in_process(instance=instance).success
+        assert unsynced(instance, DAY) == stale
 
     promote_t4(9)
     assert sensor_requests(instance)

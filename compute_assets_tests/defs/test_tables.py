@@ -20,7 +20,8 @@ def test_a_mart_that_is_green_is_published(store_path, mart):
     Writer(store_path).record(DAY, "azure", norway("H100", in_zones=["T4"]))
     result = materialize(mart)
     [(snapshot_id,)] = query("SELECT snapshot_id FROM snapshots")
-    assert list(materialized(result)) == [mart] and snapshot_id in materialized(result)[mart]["status"].value
+    assert list(materialized(result)) == [*TABLES, "snapshot"]
+    assert all(snapshot_id in page["status"].value for page in materialized(result).values())
     assert materialized(result)[mart]["dagster/row_count"].value == len(query(f"FROM {mart}")) > 0
 
 
@@ -36,7 +37,8 @@ def test_a_staged_table_says_so_until_it_is_published_and_never_mixes(pulled, pr
     result = materialize("gpu_counts")
     for table in ("zone_tiers", "gpu_counts", "country_shares WHERE share = 1"):
         assert query(f"SELECT tier FROM {table}") == [("tier_1",)]
-    said = (event.event_specific_data.asset_observation for event in result.get_asset_observation_events())
+    assert materialized(result)["zone_tiers"]["status"].value.startswith("Published")
+    said = (event.event_specific_data.asset_observation for event in materialize().get_asset_observation_events())
     assert [o.asset_key.path[0] for o in said if o.metadata["status"].value.startswith("Published")] == STAGED
 
 

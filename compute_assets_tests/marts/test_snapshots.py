@@ -8,6 +8,7 @@ import pytest
 
 from compute_assets import connect
 from compute_assets.errors import InputError, NoSnapshotError, StoreError
+from compute_assets.marts.days import published_days
 from compute_assets.marts.instances import require_instances
 from compute_assets.marts.selection import select
 from compute_assets.schemas import SCHEMAS
@@ -66,7 +67,7 @@ def test_a_superseded_id_gives_every_table_and_view_as_it_was(made, whole):
         assert set(SCHEMAS) < set(as_cited)
         assert con.sql(f"FROM compare_zones('{FIRST}', '{FIRST}')").fetchall() == []
         assert con.sql(ISLES).fetchall() == []
-        require_instances(con)
+        require_instances(con, published_days(con))
         with pytest.raises(duckdb.Error, match="read-only"):
             con.execute("DELETE FROM zones")
     for snapshot, superseded in ((cited, True), (made[2], False)):
@@ -108,7 +109,7 @@ def test_the_marts_alone_say_what_they_lack(made, alone):
         with connect(snapshot=snapshot) as con:
             assert con.sql("FROM zone_tiers").fetchall()
             with pytest.raises(StoreError, match=r"zone_instances.*the whole store\.$"):
-                require_instances(con)
+                require_instances(con, published_days(con))
             with pytest.raises(duckdb.Error, match="the whole store"):
                 con.sql(f"SELECT count(*) FROM zone_instances WHERE snapshot_date = '{FIRST}'").fetchall()
     with pytest.raises(InputError, match="a superseded id needs the whole store"):
@@ -121,4 +122,4 @@ def test_a_moved_store_without_its_parquet_files_serves_the_other_tables(whole):
     with connect() as con:
         assert len(con.sql("FROM zone_tiers").fetchall()) == 3
         with pytest.raises(StoreError, match="zone_instances cannot be read"):
-            require_instances(con)
+            require_instances(con, published_days(con))

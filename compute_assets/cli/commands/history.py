@@ -68,30 +68,39 @@ def rebuild(
         bool, typer.Option("--marts-only", help="Only restore marts.duckdb from the published files.")
     ] = False,
 ) -> None:
-    """Recompute stored days with the current seeds, offline."""
+    """Repair stored days, and recompute them with the current seeds, offline."""
     clock.check_range(first, last)
     if marts_only and (first or last):
         raise InputError("--marts-only restores every published day. Drop --from and --to.")
     from compute_assets.launch import days as runs
     from compute_assets.launch.launcher import Launcher
     from compute_assets.pipeline.backfill import stored_days
+    from compute_assets.pipeline.repair import repair_tables
+    from compute_assets.store import manifests
     from compute_assets.store.core import open_store
 
     settings = Settings.load()
     if marts_only:
         return _restore_marts(settings)
-    days = stored_days(open_store(settings), first, last)
-    if not days:
+    store = open_store(settings)
+    days = stored_days(store, first, last)
+    # A day that was withdrawn is not rebuilt, but its ids are still repaired.
+    if not days and not any((first or day) <= day <= (last or day) for day in manifests.history(store)):
         where = " in that range" if first or last else ""
         raise NoSnapshotError(f"There is no stored day{where}. Run `compute-assets run` or `backfill` first.")
     with Launcher(settings) as launcher:
-        if runs.FAILED in _show(days, runs.rebuild(launcher, days)):
-            raise typer.Exit(1)
+        damaged = repair_tables(store, first, last)
+        outcomes = _show(days, runs.rebuild(launcher, days)) if days else {}
+    if damaged:
+        raise ComputeAssetsError("\n".join(["These files are still damaged:", *damaged]))
+    if runs.FAILED in outcomes:
+        raise typer.Exit(1)
     return None
 
 
 def _restore_marts(settings: Settings) -> None:
     from compute_assets.defs.resources import marts_of
+    from compute_assets.pipeline.repair import repair_editions
     from compute_assets.store import context, manifests
     from compute_assets.store.connection import NOTHING_PUBLISHED
     from compute_assets.store.core import MARTS, open_store
@@ -100,7 +109,7 @@ def _restore_marts(settings: Settings) -> None:
     if not manifests.current_keys(store) and not context.manifest_keys(store):
         raise NoSnapshotError(f"Nothing has been published in {store.location}. {NOTHING_PUBLISHED}")
     output.note(f"Restoring {store.location}/{MARTS} ...")
-    if problems := marts_of(store).update(from_scratch=True):
+    if problems := marts_of(store).update(from_scratch=True) + repair_editions(store):
         raise ComputeAssetsError("\n".join(["Restored, apart from what these files hold:", *problems]))
     output.note("Restored.")
 
