@@ -107,7 +107,7 @@ def test_a_region_takes_its_newest_figures_up_to_the_day_and_else_its_countrys()
         assert [row[3:] for row in grid_figures(con, date(2026, 1, 5), asked).rows()] == [
             (300, 2024, "region", 1.3, 2023),
             (400, 2023, "region", 1.2, 2023),
-            (390, 2023, "country", None, None),
+            (300, 2024, "region", None, None),  # The source lacks it, and has its grid.
             (40, 2023, "country", 1.1, 2024),  # The source gives this region Spain's grid.
             (None, None, None, None, None),
         ]
@@ -122,12 +122,12 @@ def test_no_aggregate_is_taken_for_a_country():
 def test_a_profile_says_what_each_figure_rests_on(cli):
     text = words(cli("country", "Germany"))
     assert "per 10m people At least 0.38 (80,000,000 people in 2024)" in text
-    assert "330 g CO2e/kWh (2023-2024), mean of 3 zones seen" in text
-    assert "the region's figure for 2, the country's figure for 1" in text
+    assert "300 g CO2e/kWh (2024), mean of 3 zones seen" in text and "the region's figure for 3" in text
+    assert "the country's figure for 1" in words(cli("country", "Sweden"))
     assert "1.30 (2023), mean of the 2 with a figure, of 3 zones seen" in text
     assert "Epoch AI's estimates" in text and "The data ends on 2025-06-01" in text
     energy = cli("country", "DE", "--show", "energy", "--format", "json").json()
-    assert [(row["provider"], row["grid_basis"]) for row in energy] == [("aws", "region"), ("gcp", "country")]
+    assert [(row["provider"], row["grid_basis"]) for row in energy] == [("aws", "region"), ("gcp", "region")]
     assert "CC-BY-4.0" in cli("country", "DE", "--verbose").err
 
 
@@ -168,8 +168,8 @@ def test_clusters_are_ranked_whatever_the_day_observed(cli):
 def test_grid_carbon_is_ranked_lowest_first_over_tier_1_zones():
     rows = ranked("grid_carbon")
     figures = [(code, row["grid_carbon"]) for code, row in rows.items() if row["rank"]]
-    assert figures == [("SE", 40), ("DE", 330), ("IE", 400), ("TW", 450)]
-    assert (rows["US"]["status"], rows["US"]["total"]) == ("no_figure", pytest.approx(1880 / 6))
+    assert figures == [("SE", 40), ("DE", 300), ("IE", 400), ("TW", 450)]
+    assert (rows["US"]["status"], rows["US"]["total"]) == ("no_figure", pytest.approx(1790 / 6))
 
 
 def test_an_export_holds_the_tables_with_their_licences(cli):

@@ -8,6 +8,7 @@ from compute_assets.catalogue import Offering, Price, Region
 from compute_assets.clock import parse_day
 from compute_assets.pipeline import price_checks
 from compute_assets.pipeline.day import check_table, make_day
+from compute_assets.store import pulls
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import Writer, catalogue, norway, publish
 
@@ -154,6 +155,17 @@ def test_the_trend_keeps_to_the_same_offerings_and_marks_a_new_source(cli, tmp_p
     assert later.startswith("NVIDIA H100 at gcp, on demand: +6.7%, from a median of 7.50 USD on 2026-02-01 to 8.00 USD")
 
 
+def test_the_trend_dates_a_price_by_its_file(cli, store_path, monkeypatch):
+    monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
+    run = Writer(store_path)
+    pull = run.record("2026-01-01", "gcp", google(belgium=100), "archive")
+    pulls.save(run.store, pull.model_copy(update={"day": parse_day("2026-01-20")}))
+    run.publish(parse_day("2026-01-20"))
+
+    out = cli("prices", "H100", "--trend").out
+    assert "12.50 USD on 2026-01-01" in out and "USD on 2026-01-20" not in out
+
+
 def test_a_profile_shows_the_cheapest_tier_1_chip_hour(cli):
     assert "10.00 USD a chip-hour: NVIDIA H100 SXM" in cli("country", "Belgium", "--date", "2026-03-01").out
     assert "No such price is known" in cli("country", "IE", "--show", "price").out
@@ -168,6 +180,9 @@ def test_a_profile_shows_the_cheapest_tier_1_chip_hour(cli):
         (["--provisioning", "spott"], "Did you mean spot?"),
         (["--plot", "x.png"], "go with --trend"),
         (["--trend", "--date", "2026-03-01"], "--from and --to"),
+        (["--per", "watt"], "chip-hour, pflop-hour, gb-hour"),
+        (["--per", "gb-hour", "--premium"], "drop --per"),
+        (["--premium", "--rate", "EUR=1"], "Drop --by and --rate"),
         (["H1000"], "is not a chip"),
     ],
 )

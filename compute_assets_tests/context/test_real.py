@@ -2,11 +2,13 @@
 
 import gzip
 import shutil
+from datetime import date
 
 import polars as pl
 import pytest
 
 import compute_assets
+from compute_assets.marts.context import grid_figures
 from compute_assets.pipeline import context
 from compute_assets_tests.support.context import EpochServer, store_pull
 from compute_assets_tests.support.marts import query
@@ -79,15 +81,29 @@ def test_a_file_with_only_the_standard_analysis_gives_the_same(store_path):
     ("provider", "region", "year", "pue", "grams"),
     [
         ("aws", "eu-north-1", 2024, 1.1, 24.71),
-        ("aws", "ap-south-1", 2024, 1.42, 746.98),
+        ("aws", "ap-south-1", 2024, 1.42, 678.76),  # Its own row repeats the grid's figure of 2023.
         ("gcp", "europe-west4", 2024, 1.07, 208.81),
         ("azure", "northeurope", 2023, 1.19, 403.4),
         ("aws", "eu-north-1", 2021, None, None),  # The file gives it Spain's grid.
+        ("azure", "westus", 2023, 1.15, None),  # It lies in California, and the file gives it Washington's grid.
     ],
 )
 def test_the_worked_regions(provider, region, year, pue, grams):
     where = f"provider = '{provider}' AND region = '{region}' AND year = {year}"
     assert query(f"SELECT pue, grid_gco2_per_kwh FROM region_energy WHERE {where}") == [(pue, grams)]
+
+
+def test_one_grid_has_one_figure_on_a_day_and_a_region_with_the_wrong_grid_takes_its_countrys():
+    frankfurt = [("aws", "eu-central-1", "DE"), ("azure", "germanywestcentral", "DE"), ("gcp", "europe-west3", "DE")]
+    virginia = [("aws", "us-east-1", "US"), ("azure", "eastus", "US")]
+    asked = pl.DataFrame(
+        [*frankfurt, *virginia, ("azure", "westus", "US")], ["provider", "region", "country"], orient="row"
+    )
+    [(national,)] = query("SELECT grid_gco2_per_kwh FROM country_context WHERE country = 'US' AND year = 2023")
+    with compute_assets.connect() as con:
+        found = [row[3:6] for row in grid_figures(con, date(2026, 1, 1), asked).rows()]
+
+    assert found == [(275.82, 2024, "region")] * 3 + [(323.05, 2024, "region")] * 2 + [(national, 2023, "country")]
 
 
 def test_the_worked_countries_and_no_aggregate():

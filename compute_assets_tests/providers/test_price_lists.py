@@ -1,5 +1,6 @@
 """The contract for the providers' price lists, and their recorded replies. All is on loopback."""
 
+import json
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +19,7 @@ from compute_assets.store import pulls
 from compute_assets.transforms.quotes import quotes_of
 from compute_assets_tests.providers.pulls import CAUSES, limits, pull, settings_for
 from compute_assets_tests.providers.test_contract_network import company, on_this_machine  # noqa: F401
+from compute_assets_tests.support.mirror import SyntheticArchive
 from compute_assets_tests.support.replay import server_for
 from compute_assets_tests.support.replay.price_lists import PRICE_SERVERS, Aws, Azure, Oracle, azure_item
 from compute_assets_tests.support.replay.recordings import recording
@@ -121,7 +123,7 @@ class Day:
 
     def pull(self, **settings):
         store = self.run.store
-        env = self.server.environment() | limits(GIT_BASE="off", MAX_REPLY_MB=64, **settings)
+        env = self.server.environment() | limits(**{"GIT_BASE": "off", "MAX_REPLY_MB": 64} | settings)
         due = parts.wanted(store, Settings(env), self.day, pulls.current(store, self.day), [self.server.provider])
         parts.pull_parts(store, due)
         part = PARTS[f"{self.server.provider}_prices"]
@@ -170,6 +172,46 @@ def test_a_region_whose_prices_stand_still_is_stored_once():
         second = PARTS["azure_prices"].fetch(request).files
 
     assert [name for name in first if first[name].content != second[name].content] == ["westeurope"]
+
+
+def test_awss_files_are_stored_again_only_when_an_accelerators_row_changes():
+    with Aws() as server:
+        request = Request("aws", clock.today(), settings_for(server), Path())
+
+        def stored(published, **prices):
+            server.published, server.on_demand = published, server.on_demand | prices
+            return PARTS["aws_prices"].fetch(request).files["us-east-1"].content
+
+        first = stored("2026-01-01")
+        assert stored("2026-01-08", **{"m9g.large": "0.1", "u7in-16tb.224xlarge": "9"}) == first
+        assert b"zz1.large" in stored("2026-01-15", **{"zz1.large": "5"})
+
+
+def test_a_row_that_cannot_be_read_is_left_out_and_counted(store_path):
+    with Aws() as server:
+        del server.spot["config"]["regions"][0]["instanceTypes"][0]["sizes"][1]["size"]
+        today = Day(store_path, server, "us-east-1", "p5.48xlarge")
+        assert today.pull() == {"on_demand": 80, "spot": 24} and "1 row without a name" in today.warnings[0]
+    with Azure() as server:
+        del server.items[3]["armSkuName"]
+        server.items[4]["currencyCode"] = "dollars"
+        today = Day(store_path, server, "eastus", H100)
+        assert today.pull() == {"on_demand": 8} and "2 rows without a name" in today.warnings[0]
+
+
+def test_the_archive_is_read_only_if_the_list_itself_gives_nothing(store_path, tmp_path):
+    archive = SyntheticArchive(tmp_path / "mirror", "azure")
+    prices = {"currency": "USD", "prices": {H100.removeprefix("Standard_"): {"linux": 7}}}
+    archive.commit(f"{clock.today()}T00:00:00Z", {"eastus-pricing.json": json.dumps(prices).encode()})
+    with Azure() as server:
+        today = Day(store_path, server, "eastus", H100)
+        assert today.pull(GIT_BASE=archive.base) == {"on_demand": 8}
+        assert "azure_archive_prices/azure" not in pulls.current(today.run.store, today.day)
+        server.inject("bad_key")
+        today = Day(tmp_path / "second", server, "eastus", H100)
+        assert today.pull(GIT_BASE=archive.base) == {"on_demand": 7}
+        server.reset()
+        assert today.pull(GIT_BASE=archive.base) == {"on_demand": 8}
 
 
 @needs_shared

@@ -34,6 +34,7 @@ class Aws(PriceServer):
         self.locations = {name: {"code": code, "type": "AWS Region"} for name, code in names.items()}
         self.locations = recording("aws-prices", "2026-08-11-locations.json") if self.real else self.locations
         self.on_demand = {"p5.48xlarge": "80.0", "g4dn.xlarge": "0.0000000000"}
+        self.spot, self.published = _spot(), "2026-01-01"
 
     def route(self, request):
         location = self.locations.get(unquote(request.path).split("/")[-3] if "Linux" in request.path else "", {})
@@ -43,11 +44,12 @@ class Aws(PriceServer):
         if call.name == "locations.json":
             return json_reply(self.locations)
         if call.name == "spot.json":
-            return json_reply(recording("aws-prices", "2026-08-11-spot.json.gz") if self.real else _spot())
+            return json_reply(recording("aws-prices", "2026-08-11-spot.json.gz") if self.real else self.spot)
         if self.real and call.region == "us-east-1":
             return json_reply(recording("aws-prices", "2026-08-06-on-demand.us-east-1.json.gz"))
         rows = {name: {"Instance Type": name, "price": price} for name, price in self.on_demand.items()}
-        return json_reply({"manifest": {"currencyCode": "USD"}, "regions": {"A region": {} if self.real else rows}})
+        manifest = {"currencyCode": "USD", "hawkFilePublicationDate": self.published}
+        return json_reply({"manifest": manifest, "regions": {"A region": {} if self.real else rows}})
 
 
 def _spot():

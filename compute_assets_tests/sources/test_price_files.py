@@ -1,0 +1,71 @@
+"""The archives' price files, as SYNTHETIC files with the faults that real ones have had."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from compute_assets.catalogue import RawFile
+from compute_assets.sources.parts import azure_archive_prices, google_prices
+
+COMMITTED = datetime(2026, 8, 1, 12, tzinfo=UTC)
+SOUND = {
+    "currency": "USD",
+    "lastUpdated": "2026-07-20T02:00:00Z",
+    "prices": {"NC4as_T4_v3": {"linux": 0.5, "spot": 0.1, "windows": 0.7, "linuxLowPri": 0.2}, "D2_v5": {"linux": 1}},
+}
+
+
+def azure(**regions):
+    texts = {name: text if isinstance(text, str) else json.dumps(text) for name, text in regions.items()}
+    files = {f"{name}-pricing.json": RawFile(text.encode(), COMMITTED) for name, text in texts.items()}
+    return azure_archive_prices.parse("azure", files)
+
+
+def google(*lines):
+    text = "compute:\n  instance:\n" + "".join(f"    {line}\n" for line in lines)
+    return google_prices.parse("gcp", {google_prices.FILE.path: RawFile(text.encode(), COMMITTED)})
+
+
+def test_each_of_azures_files_has_its_own_date_and_currency():
+    rows = azure(eastus=SOUND, westus=SOUND | {"currency": "AUD", "lastUpdated": "soon"}).rows
+
+    assert set(rows["instance_type"]) == {"Standard_NC4as_T4_v3"}
+    assert rows["region", "provisioning", "price", "currency", "observed_at"].rows() == [
+        ("eastus", "on_demand", 0.5, "USD", datetime(2026, 7, 20, 2)),
+        ("eastus", "spot", 0.1, "USD", datetime(2026, 7, 20, 2)),
+        ("westus", "on_demand", 0.5, "AUD", datetime(2026, 8, 1, 12)),
+        ("westus", "spot", 0.1, "AUD", datetime(2026, 8, 1, 12)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [
+        ("", "is empty"),
+        ('{"prices": {', "is not valid JSON"),
+        ([], "has no prices by size"),
+        (SOUND | {"currency": "$"}, "names no currency"),
+        (SOUND | {"prices": {"NC6": 1}}, "has no row with a name, a price and a currency"),
+    ],
+)
+def test_a_malformed_file_fails_its_region_alone(file, cause):
+    rows, failures, _ = azure(eastus=SOUND, westus=file)
+
+    assert set(rows["region"]) == {"eastus"} and failures == [f"westus: its file {cause}"]
+
+
+def test_a_size_that_cannot_be_read_is_left_out_and_counted():
+    odd = {"": {"linux": 3}, "NC6": None, "NC12": {"linux": 0, "spot": 1e308}}
+    rows, failures, left_out = azure(eastus=SOUND | {"prices": SOUND["prices"] | odd})
+    assert (rows.height, failures, left_out) == (2, [], 2)
+
+    broken = ("a2-highgpu-1g:", "  cost: [", "a2-highgpu-2g:", "  cost: {us-east1: none, us-west1: {hour: 7}}")
+    rows, _, left_out = google(*broken)
+    assert (rows["instance_type", "price"].rows(), left_out) == ([("a2-highgpu-2g", 7)], 2)
+
+
+def test_a_commitment_that_repeats_the_rate_on_demand_is_no_price():
+    rows = google("a2-ultragpu-1g:", "  cost: {us-east4: {hour: 5, month: 2555, month_1y: 2190, month_3y: 2555}}").rows
+
+    assert dict(rows["provisioning", "price"].rows()) == {"on_demand": 5, "reserved_1y": 3}
