@@ -91,7 +91,8 @@ def test_its_trend_goes_by_the_dates_of_the_prices(tmp_path):
 
 
 def test_rank_and_the_profile_give_it(cli):
-    rows = compute_assets.rank("price_premium").drop_nulls("rank")
+    with pytest.warns(UserWarning, match="Not observed, so not ranked"):
+        rows = compute_assets.rank("price_premium").drop_nulls("rank")
 
     assert rows["country", "price_premium", "pair_count"].rows() == [("US", 1, 4), ("DE", 2, 2), ("IN", 4, 2)]
     assert "300% more than in the United States, over 2 pairs at aws, gcp, as of 2026-01-01" in said(

@@ -1,4 +1,4 @@
-"""The prices and premiums of the mirror's days. The premiums are worked out here from the raw files, in plain Python."""
+"""The prices of the mirror's days. The premiums are worked out here from the raw files, in plain Python."""
 
 import csv
 import gzip
@@ -43,10 +43,11 @@ def azure_prices():
 
 
 def google_prices():
+    """Those of MAY, since Google is out of sight from AUGUST on."""
     table = list(csv.DictReader(text("skypilot/2026-04-02/gcp", "vms.csv").splitlines()))
     offered = {(row["Region"], row["InstanceType"]) for row in table}
-    listed = text("cyclenerd/2026-07-30", "acceleratortyperegion").split()
-    machines = yaml.load(text("cyclenerd/2026-07-30", "pricing.yml"), yaml.CBaseLoader)["compute"]["instance"]
+    listed = text("cyclenerd/2026-04-30", "acceleratortyperegion").split()
+    machines = yaml.load(text("cyclenerd/2026-04-30", "pricing.yml"), yaml.CBaseLoader)["compute"]["instance"]
     for name, machine in machines.items():
         if name.startswith(("a2-", "a3-", "g2-", "g4-")) and name not in NOT_ON_DEMAND:
             for region, cost in machine["cost"].items():
@@ -84,7 +85,7 @@ def test_azures_h100_by_country_names_its_cloud(cli):
 
 def test_g4_has_a_price_only_where_googles_list_has_its_chip():
     rows = compute_assets.prices("RTX PRO 6000", provider="gcp", date=AUGUST).filter(instance_type="g4-standard-48")
-    listed = text("cyclenerd/2026-07-30", "acceleratortyperegion").split()
+    listed = text("cyclenerd/2026-04-30", "acceleratortyperegion").split()
 
     assert rows.filter(country="NL")["price_per_hour"].round(2).to_list() == [4.95]
     assert all(f"nvidia-rtx-pro-6000;{region}" in listed for region in rows["region"])

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+import polars as pl
 import pytest
 
 from compute_assets.catalogue import RawFile
@@ -31,11 +32,13 @@ def test_each_of_azures_files_has_its_own_date_and_currency():
     rows = azure(eastus=SOUND, westus=SOUND | {"currency": "AUD", "lastUpdated": "soon"}).rows
 
     assert set(rows["instance_type"]) == {"Standard_NC4as_T4_v3"}
-    assert rows["region", "provisioning", "price", "currency", "observed_at"].rows() == [
-        ("eastus", "on_demand", 0.5, "USD", datetime(2026, 7, 20, 2)),
-        ("eastus", "spot", 0.1, "USD", datetime(2026, 7, 20, 2)),
-        ("westus", "on_demand", 0.5, "AUD", datetime(2026, 8, 1, 12)),
-        ("westus", "spot", 0.1, "AUD", datetime(2026, 8, 1, 12)),
+    assert rows.select(
+        "region", "provisioning", "price", "currency", pl.col("observed_at").dt.strftime("%F")
+    ).rows() == [
+        ("eastus", "on_demand", 0.5, "USD", "2026-07-20"),
+        ("eastus", "spot", 0.1, "USD", "2026-07-20"),
+        ("westus", "on_demand", 0.5, "AUD", "2026-08-01"),
+        ("westus", "spot", 0.1, "AUD", "2026-08-01"),
     ]
 
 

@@ -33,10 +33,12 @@ UNITS = {
 
 
 def per_unit(rows: pl.DataFrame, chips: pl.DataFrame, unit: Unit) -> pl.DataFrame:
-    """Add a column for each price of a chip-hour. A chip of unknown variant has a figure if all its variants agree."""
+    """Add a column for each price of a chip-hour. An unknown variant has the figure on which the known agree."""
     sizes = chips.select(*CHIP_KEY, size=unit.in_a_chip)
-    agreed = sizes.group_by("accelerator_model").agg(
-        agreed=pl.when(pl.col("size").n_unique() == 1).then(pl.first("size"))
+    agreed = (
+        sizes.drop_nulls("size")
+        .group_by("accelerator_model")
+        .agg(agreed=pl.when(pl.col("size").n_unique() == 1).then(pl.first("size")))
     )
     sized = rows.join(sizes, on=CHIP_KEY, how="left", maintain_order="left")
     sized = sized.join(agreed, on="accelerator_model", how="left", maintain_order="left")
