@@ -14,7 +14,7 @@ from compute_assets.answers.fit.table import fit_table
 from compute_assets.answers.named_chips import lineup_notes, lineup_of
 from compute_assets.answers.offerings import names_a_place, read_offerings, select_if_published
 from compute_assets.answers.options import Chips, Option, Rates, Scope
-from compute_assets.answers.price_rows import priced_offerings
+from compute_assets.answers.price_rows import doubt_notes, priced_offerings
 from compute_assets.answers.question import question
 from compute_assets.marts import context as estimates
 from compute_assets.marts.selection import Selection
@@ -110,6 +110,8 @@ def answer(selection: Selection | None, job: Job, choices: Choices, *, place_nam
     if rows.is_empty() and offerings.observed and every.is_empty():
         caveats.insert(0, notes.nothing_fits(offerings, choices))
     details += notes.on_memory(rows)
+    if selection:
+        details += doubt_notes(selection.read("doubted_prices").filter(named, provisioning=choices.provisioning))
     caveats += [*notes.on_model(job), *notes.on_speed(job, rows), *notes.on_prices(every, rows, choices)]
     caveats.append(notes.SHORT_LIMITS + (" --verbose says what is left out or in doubt." if details else ""))
     opening = [*headline(job, choices, every, chips, offerings), notes.need(job)]
