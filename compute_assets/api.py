@@ -27,7 +27,7 @@ QUESTIONS = {
     "rank": (ABOUT_A_DAY, "Put countries, or a group's members, in order."),
     "country": (ABOUT_A_DAY, "Show the profile of a country or a group, with its zones, chips and trend."),
     "prices": (ABOUT_A_DAY, "Show what an hour of a chip costs, cheapest first."),
-    "capacity": (ABOUT_A_DAY, "Show each country's known data centers and GPU clusters, by Epoch AI's estimates."),
+    "capacity": (ABOUT_A_DAY, "Show Epoch AI's estimates of each country's data centers and clusters."),
     "trend": (CHANGES, "Show how zones and countries have moved, and why."),
     "compare": (CHANGES, "Show what changed between two days, and why."),
     "chips": (PLANNING, "List chips, their specifications, and how many zones and countries offer each."),

@@ -120,16 +120,19 @@ def _premium_layout(subject: Subject, rows: pl.DataFrame) -> Iterator[Block]:
 
 def _context_layout(subject: Subject, rows: pl.DataFrame) -> Iterator[Block]:
     row, con = rows.row(0, named=True), subject.selection.con
-    clusters, others = _facts(
+    clusters, centers, others = _facts(
         {
             "Known GPU clusters": estimate_text.capacity_facts(row),
-            "Large AI data centers, never added to the clusters": estimate_text.data_center_facts(row),
+            "Large AI data centers": estimate_text.data_center_facts(row),
             "People and energy": estimate_text.zone_facts(row, subject.profile, context.sources(con)),
         }
     )
     yield from clusters
     if row["capacity_status"]:
         yield f"  {estimate_text.clusters_caveat(con, subject.selection.day)}"
+    yield from ("", *centers)
+    if row["data_center_status"]:
+        yield f"  {estimate_text.data_centers_caveat(con, subject.selection.day)}"
     yield from ("", *others, f"  Estimates: World Bank for people, {estimate_text.GRID_CREDIT}.")
 
 

@@ -135,7 +135,7 @@ MEASURES = {
             ("tier_1_zones", "population", "population_years"),
             lambda _: "Populations are the World Bank's estimates. A country without one is left out of the total.",
             "The World Bank publishes no population",
-            "a provider was not observed, or a chip has no tier",
+            "a provider was not observed, or a chip has no tier or is not known",
         ),
     ),
     "grid_carbon": Measure(

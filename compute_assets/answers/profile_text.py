@@ -62,7 +62,7 @@ def layers(profile: Profile) -> dict[str, list[Fact]]:
         return {}
     territory = {"All zones": "total_zones", "AI-capable": "ai_zones", "Tier 1": "tier_1_zones"}
     if profile["undecided_zones"]:
-        territory["Undecided: a chip has no tier"] = "undecided_zones"
+        territory["Undecided: no tier is known"] = "undecided_zones"
     missing = _missing(profile)
     parts = {"Zones in the territory": [_count(profile, *item, "total_zones", missing) for item in territory.items()]}
     if profile["ai_zones"]:
@@ -81,7 +81,7 @@ def _answer(profile: Profile, task: str) -> str:
     if not can and (regional := profile[f"regional_{task}"]):
         return f"Offered in the region: {regional}"
     if can is None:
-        return f"Not known: {missing} not observed" if missing else "Not known: a chip has no tier"
+        return f"Not known: {missing} not observed" if missing else "Not known: a chip has no tier or is not known"
     if not can:
         return "Not at the providers observed" if profile["status"] == NO_ZONE else "No"
     return f"Yes, but only {limited}" if limited else "Yes"

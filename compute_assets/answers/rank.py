@@ -178,7 +178,7 @@ def _layout(selection: Selection, rows: pl.DataFrame, by: str) -> Iterator[Block
     total, bound = rows["total", "total_bound"].row(0) if rows.height else (None, None)
     yield f"{whose}, {measure.meaning}: {_figure(measure, total, bound)}"
     if bound:
-        why = estimate.why_bound if estimate else "a provider was not observed, or a chip has no tier"
+        why = estimate.why_bound if estimate else "a provider was not observed, or a chip has no tier or is not known"
         yield f"{_MARKS[bound]}{_MEANINGS[bound]}: {why}. The true order can differ."
 
 

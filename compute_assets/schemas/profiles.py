@@ -54,7 +54,10 @@ class CountryProfiles(Dated):
     can_finetune: bool = pa.Field(nullable=True, description="Whether a zone is in Tier 1 or 2. Null as `can_train`.")
     can_infer: bool = pa.Field(nullable=True, description="Whether a zone is in Tier 1, 2 or 3. Null as `can_train`.")
     ai_zones: int = _count("AI-capable zones: those that offer a chip in the method's Tier 1, 2 or 3.")
-    undecided_zones: int = _count("Zones that are not in `ai_zones`, but offer a chip that the method does not list.")
+    undecided_zones: int = _count(
+        "Zones that are not in `ai_zones`, but offer a chip that the method does not list, or whose chips "
+        "are not known."
+    )
 
     ai_zones_provider_domestic: int = _count(
         "AI-capable zones of providers based in this country. A US provider in the US is domestic, as is a Chinese "

@@ -65,7 +65,7 @@ def _can_it_train(profile: Row) -> str:
     if regional := profile["regional_train"]:
         return f"{found}, but one is offered in the region: {words.with_names(regional)}."
     if profile["can_train"] is None:
-        why = f"{missing} could not be fully observed" if missing else "one of its chips has no tier"
+        why = f"{missing} could not be fully observed" if missing else "one of its chips has no tier or is not known"
         return f"{found}, but {why}."
     return f"{found}."
 

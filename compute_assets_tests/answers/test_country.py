@@ -97,7 +97,10 @@ def test_the_command_prints_the_profile_zones_chips_and_trend(cli):
 
 def test_json_is_the_row_of_the_mart(cli):
     [row] = cli("country", "NA", "--observed-only", "--format", "json").json()
-    assert row == mart("country_profiles").filter(country="NA").row(0, named=True) | {"snapshot_date": LAST}
+    assert row == mart("country_profiles").filter(country="NA").row(0, named=True) | {
+        "snapshot_date": LAST,
+        "country_iso3": "NAM",
+    }
 
 
 def test_not_observed_and_no_zone_read_differently(cli):

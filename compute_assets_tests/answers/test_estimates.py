@@ -14,7 +14,7 @@ import pytest
 import compute_assets
 from compute_assets.marts.context import grid_figures
 from compute_assets.schemas.base import dtypes
-from compute_assets.schemas.context import CountryCapacity
+from compute_assets.schemas.context import CAPACITY, CONTEXT, CountryCapacity
 from compute_assets_tests.support.context import CLUSTERS, publish_context
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import catalogue, publish
@@ -125,6 +125,7 @@ def test_a_profile_says_what_each_figure_rests_on(cli):
     assert "300 g CO2e/kWh (2024), mean of 3 zones seen" in text and "the region's figure for 3" in text
     assert "the country's figure for 1" in words(cli("country", "Sweden"))
     assert "1.30 (2023), mean of the 2 with a figure, of 3 zones seen" in text
+    assert "Data centers 1, of which 0 running" in text and "the two are never added" in text
     assert "Epoch AI's estimates" in text and "The data ends on 2025-06-01" in text
     energy = cli("country", "DE", "--show", "energy", "--format", "json").json()
     assert [(row["provider"], row["grid_basis"]) for row in energy] == [("aws", "region"), ("gcp", "region")]
@@ -177,7 +178,7 @@ def test_an_export_holds_the_tables_with_their_licences(cli):
     package = json.loads(Path("files/datapackage.json").read_text())
     assert {"CC-BY-4.0", "MIT", "ODC-PDDL-1.0"} <= {source.get("licence") for source in package["sources"]}
     assert "other people's estimates" in package["description"]
-    for table in ("gpu_clusters", "region_energy", "country_context", "context_sources", "country_capacity"):
+    for table in CONTEXT | CAPACITY:
         report = frictionless.Package("files/datapackage.json").get_resource(table).validate()
         assert report.valid and report.task.stats["rows"], report.flatten(["message"])
 
@@ -209,4 +210,4 @@ def test_a_source_that_was_never_pulled_is_not_known(cli, stores, store_path, mo
     publish_context(store_path, {"epoch_clusters": CLUSTERS})
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
     text = words(cli("country", "DE"))
-    assert text.count("its source was never pulled") == 3 and "publishes no population" not in text
+    assert text.count("its source was never pulled") == 4 and "publishes no population" not in text

@@ -26,7 +26,7 @@ VERSIONS = {
     "2024-08-18": [],  # The job that copies the list failed.
     "2024-08-21": [f"{H100};asia-south1", "nvidia-h100-mega-80gb;europe-west4"],
     "2025-04-21": [f"{H100};asia-south1", f"{B200};us-central1"],
-    "2025-06-07": [f"{B200};asia-northeast1", "nvidia-gb200;us-central1", f"{H100};europe-west3"],
+    "2025-06-07": [f"{B200};asia-northeast1", "nvidia-gb200;us-central1", f"{H100};europe-west3", "nvidia-l4;eur"],
     "2025-07-02": [f"{B200};europe-west4"],
 }
 

@@ -16,11 +16,11 @@ def test_every_provider_gets_a_verdict_and_nothing_is_stored(cli, aws, store_pat
     result = cli("doctor", "--format", "json")
     rows = {row["provider"]: row for row in result.json()}
 
-    assert list(rows) == [*PROVIDERS, "nebius"]
+    assert list(rows) == [*PROVIDERS, "nebius", "ibm"]
     assert (rows["aws"]["status"], rows["aws"]["credentials"]) == ("ok", "AWS_ACCESS_KEY_ID")
     assert (rows["gcp"]["status"], rows["gcp"]["credentials"]) == ("no_credentials", None)
     assert "GOOGLE_CLOUD_PROJECT" in rows["gcp"]["detail"]
-    assert (rows["exoscale"]["status"], rows["coreweave"]["status"]) == ("failed", "not_checked")
+    assert (rows["exoscale"]["status"], rows["coreweave"]["status"]) == ("failed", "failed")
     assert len(aws.log) == 4
     assert "Archives are off" in result.err
     assert not store_path.exists()

@@ -88,7 +88,8 @@ def test_an_asset_materialized_by_hand_asks_for_its_provider(key, monkeypatch):
     assert "No credentials" in checks(result)[key, "observed"].metadata["problems"].value
 
 
-def test_a_provider_outside_the_defaults_is_pulled_by_hand_only(serve):
+def test_a_provider_outside_the_defaults_is_pulled_by_hand_only(serve, monkeypatch):
+    monkeypatch.setenv("COMPUTE_ASSETS_PROVIDERS", "aws")
     with server_for("coreweave") as server:
         serve(server)
         assert materialized(materialize(*RAW_KEYS, day=clock.today()))["raw_coreweave"]["status"].value == "not_covered"

@@ -99,9 +99,8 @@ def test_it_is_pulled_and_read_only_beside_an_archive_of_a_chosen_provider(googl
     assert list(google.current) == ["gcp"]
     google.pull()
     google.observe("api")
-    assert (
-        google.found() == ([], "") and parts.wanted(google.store, Settings.load(), DAY, google.current, ["gcp"]) == []
-    )
+    wanted = parts.wanted(google.store, Settings.load(), DAY, google.current, ["gcp"])
+    assert google.found() == ([], "") and [each.part.name for each in wanted] == ["google_history"]
 
 
 def test_an_unforeseen_error_is_a_warning_without_its_text(google, monkeypatch):
@@ -135,7 +134,7 @@ def test_until_the_day_is_over_a_newer_list_is_taken_and_the_same_one_adds_no_re
     google.commit("2025-03-01")
     google.pull()
     google.pull()
-    assert len(pulls.of_day(google.store, DAY)) == 2
+    assert sorted(str(pull.part) for pull in pulls.of_day(google.store, DAY)) == ["None", "google_history", PART.name]
     monkeypatch.setattr(clock, "now", lambda: datetime(2025, 3, 4, 22, tzinfo=UTC))
     google.commit("2025-03-04T21:00:00Z", LIST + b"nvidia-l4;europe-west1\n")
     google.pull()

@@ -161,10 +161,10 @@ def test_a_parser_that_breaks_on_one_provider_does_not_stop_the_others(store_pat
     assert tiers() == {"zone-0": "no_gpu"}
 
 
-def test_providers_default_to_the_methods_seven_and_typos_get_a_suggestion(store_path):
+def test_providers_default_to_the_seven_and_the_keyless_and_typos_get_a_suggestion(store_path):
     store = Writer(store_path).store
     assert sorted(choose_providers([], Settings({}), store)) == sorted(
-        ["aws", "gcp", "azure", "alibaba", "tencent", "baidu", "exoscale"]
+        ["aws", "gcp", "azure", "alibaba", "tencent", "baidu", "exoscale", "coreweave", "scaleway", "nebius", "ibm"]
     )
     assert choose_providers([], Settings({"COMPUTE_ASSETS_PROVIDERS": "AWS, gcp"}), store) == ["aws", "gcp"]
     assert choose_providers(["azure"], Settings({"COMPUTE_ASSETS_PROVIDERS": "aws"}), store) == ["azure"]

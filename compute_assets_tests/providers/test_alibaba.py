@@ -120,15 +120,14 @@ def test_a_missing_description_or_name_does_not_make_a_cpu_type(server):
         "ecs.qq3.large": ("unidentified", None),
         "ecs.gn9z.large": ("unidentified", None),
         "ecs.new.large": (None, None),  # Not described, and of no GPU family.
-        "ecs.zz9.large": (None, None),
-        "ecs.qq3.xlarge": ("unidentified", None),  # Not described, but another size has a chip.
+        "ecs.zz9.large": ("unidentified", None),  # Not described, but another size has a chip.
         "ecs.g7.xlarge": (None, None),  # Its other sizes are described, and have no chip.
     }
     sell(server, *map(stock, right))
     catalogue = pull(server)
 
     assert chips("alibaba", catalogue, PLAIN_ZONE) == right
-    assert "not described: ecs.g7.xlarge, ecs.new.large, ecs.qq3.xlarge" in catalogue.regions[REGION].detail
+    assert "not described: ecs.g7.xlarge, ecs.new.large, ecs.zz9.large" in catalogue.regions[REGION].detail
 
 
 def test_zones_that_do_not_count(server):

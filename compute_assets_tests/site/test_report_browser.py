@@ -321,7 +321,7 @@ def test_small_places_can_be_seen_and_picked_and_the_extended_tiers_move_them(op
         assert marker.bounding_box()["width"] >= 9
         marker.click()
         assert page.inner_text("#country-name") == name
-    assert cells(page, "#answers div")[0] == ["Training", "Not known: a chip has no tier"]
+    assert cells(page, "#answers div")[0] == ["Training", "Not known: a chip has no tier or is not known"]
     page.select_option("#scheme", "extended")
     assert cells(page, "#answers div")[0] == ["Training", "Yes"]
     assert marker.get_attribute("class") == "tier_1" and "model-labelled" in page.inner_text(".notice:visible")

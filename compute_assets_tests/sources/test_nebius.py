@@ -4,13 +4,11 @@ from datetime import date
 
 import pytest
 
-from compute_assets.pipeline.pull import choose_providers
 from compute_assets.sources.archives import registry as archives
 from compute_assets_tests.support.fixtures import FIXTURES
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.mirror import SyntheticArchive, real_mirror
 from compute_assets_tests.support.shared import needs_shared
-from compute_assets_tests.support.stores import SEVEN
 from compute_assets_tests.support.synthetic import Writer
 
 
@@ -24,13 +22,6 @@ def test_two_providers_share_a_clone_and_keep_their_own_parsers(tmp_path):
         catalogue = archives.parse(provider, fetched.source_ref, fetched.files)
         assert {zone.kind for zone in catalogue.zones.values()} == {kind}
     assert len([path for path in (tmp_path / "cache").iterdir() if path.is_dir()]) == 1
-
-
-def test_every_cloud_that_needs_no_key_is_pulled_by_default(store_path):
-    run = Writer(store_path)
-
-    others = set(choose_providers([], run.settings, run.store)) - set(SEVEN.split(","))
-    assert others == {"nebius", "scaleway", "coreweave", "ibm"}
 
 
 @needs_shared

@@ -1,4 +1,4 @@
-"""`context`: pulls other people's estimates of GPU clusters, energy and population."""
+"""`context`: pulls other people's estimates of capacity, energy and population."""
 
 import typer
 
@@ -11,7 +11,7 @@ commands = typer.Typer()
 
 @commands.command()
 def context() -> None:
-    """Pull and publish estimates of data centers, GPU clusters, energy and population."""
+    """Pull and publish estimates of capacity, energy and population."""
     output.note("Pulling the context ...")
     from compute_assets.launch.launcher import Launcher
     from compute_assets.marts.connection import connect_to

@@ -1,7 +1,6 @@
 """Every version of Google's list of chips by region, which tells on what day a chip came to a region."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 
@@ -13,7 +12,7 @@ from compute_assets.sources.archives.files import Malformed, read_json
 from compute_assets.sources.archives.git import Clone
 from compute_assets.sources.fetched import Fetched, Unavailable
 from compute_assets.sources.parts import git_file, google_regions
-from compute_assets.sources.parts.google_regions import FILE
+from compute_assets.sources.parts.google_regions import FILE, ROW
 from compute_assets.sources.parts.part import Parsed
 
 # One raw file for all versions, each with its commit and its text: a file for each would be a hundred reads a day.
@@ -38,14 +37,15 @@ def _read(clone: Clone, until: datetime) -> Fetched:
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
-    """A version that cannot be read shows neither that a chip was there nor that it was not."""
+    """Any line that can be read shows a chip. Only a version that can be read whole shows that one was absent."""
     listings: dict[tuple[str, str], tuple[date | None, date, date]] = {}
     before = None
     for version in read_json(files[VERSIONS]):
-        with suppress(Malformed):
-            day = date.fromisoformat(version["day"])
-            for pair in google_regions.pairs(version["text"]):
-                listings[pair] = (*listings.get(pair, (before, day))[:2], day)
+        day, lines = date.fromisoformat(version["day"]), version["text"].split()[1:]
+        pairs = [(row[1], row[2]) for line in lines if (row := ROW.fullmatch(line))]
+        for pair in pairs:
+            listings[pair] = (*listings.get(pair, (before, day))[:2], day)
+        if pairs and len(pairs) == len(lines):
             before = day
     if not listings:
         raise Malformed("has no version that can be read")

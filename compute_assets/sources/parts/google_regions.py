@@ -16,26 +16,21 @@ FILE = git_file.GitFile("Cyclenerd/google-cloud-pricing-cost-calculator", "tools
 _COLUMNS = {"accelerator_raw": pl.String, "region": pl.String}
 # The second column is headed ZONE, but holds regions. Now and then a zone slips in, such as us-south1-ai1b.
 _HEADERS = ("NAME;ZONE", "NAME;REGION")
-_ROW = re.compile(r"([\w.-]+);([a-z]+(?:-[a-z]+)+[0-9]+)(?:-[a-z0-9]+)?")
+ROW = re.compile(r"([\w.-]+);([a-z]+(?:-[a-z]+)+[0-9]+)(?:-[a-z0-9]+)?")
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
-    return Parsed(pl.DataFrame(pairs(files[FILE.path].content.decode(errors="replace")), _COLUMNS, orient="row"))
-
-
-def pairs(text: str) -> list[tuple[str, str]]:
-    """Each line's accelerator and region. Raises Malformed."""
-    header, *lines = text.removeprefix("\ufeff").split() or [""]
+    header, *lines = files[FILE.path].content.decode("utf-8-sig", errors="replace").split() or [""]
     if header not in _HEADERS:
         raise Malformed(f"does not begin with {_HEADERS[0]}")
     if not lines:
         raise Malformed("lists no accelerator")
     rows = []
     for line in lines:
-        if (row := _ROW.fullmatch(line)) is None:
+        if (row := ROW.fullmatch(line)) is None:
             raise Malformed(f"has a line that is not an accelerator and a region: {line[:60]!r}")
-        rows.append((row[1], row[2]))
-    return rows
+        rows.append(row.groups())
+    return Parsed(pl.DataFrame(rows, schema=_COLUMNS, orient="row"))
 
 
 PART = Part(
