@@ -54,13 +54,29 @@ def override_fault(name: str, row: Record, is_new: bool, seeds: Records) -> tupl
     chip = row.get("accelerator_model")
     if name == "extended_tiers" and any(listed["accelerator_model"] == chip for listed in seeds["tiers"]):
         return "accelerator_model", f"{chip} is in tiers.csv, which outranks this seed. Change its tier there."
-    if name == "specifications" and is_new and (known := _variants(chip, seeds)):
-        listed = ", ".join(variant or "an empty cell" for variant in known)
-        if not row["accelerator_variant"]:
-            return "accelerator_variant", f"{chip} has several variants. Name the one to change: {listed}."
+    return _new_chip_fault(row, seeds) if name == "specifications" and is_new else None
+
+
+def _new_chip_fault(row: Record, seeds: Records) -> tuple[str, str] | None:
+    """A row that was meant to change a known chip would add a second one, and leave the first as it was."""
+    chip, variant = row["accelerator_model"], row["accelerator_variant"]
+    if_new = "If it is a new one, give its memory_gb too."
+    if variants := _variants(chip, seeds):
+        fix = f"Name the one to change: {', '.join(known or 'an empty cell' for known in variants)}."
+        if not variant:
+            return "accelerator_variant", f"{chip} has several variants. {fix}"
         if row["memory_gb"] is None:
-            cause = f"{chip} has no variant {row['accelerator_variant']!r}. Name the one to change: {listed}."
-            return "accelerator_variant", f"{cause} If it is a new one, give its memory_gb too."
+            return "accelerator_variant", f"{chip} has no variant {variant!r}. {fix} {if_new}"
+        return None
+    chips = sorted(set(_values(seeds, "accelerator_model")))
+    if chip in chips:
+        return None
+    for known in chips:
+        words = known.split()
+        if fold(chip) in (fold(known), *(fold("".join(words[start:])) for start in range(1, len(words)))):
+            return "accelerator_model", f"{chip!r} is not known. Did you mean {known}? If not, add its maker's name."
+    if row["memory_gb"] is None and (near := [known for known in chips if resembles_chip(chip, known)]):
+        return "accelerator_model", f"{chip!r} is not known. Did you mean {' or '.join(near[:3])}? {if_new}"
     return None
 
 

@@ -63,8 +63,8 @@ def override_files(folder: Path) -> dict[str, Path]:
                 "or move it out of the folder."
             )
     deeper = (path for path in folder.glob("*/*") if fold(path.stem) in names and path.suffix in _TABLE_ENDINGS)
-    if not files and (path := min(deeper, default=None)):
-        raise InputError(f"{path} would not be read. Set COMPUTE_ASSETS_SEEDS to {path.parent}, or move the file up.")
+    if not files and (unread := min(deeper, default=None)):
+        raise InputError(f"{unread} would not be read. Set COMPUTE_ASSETS_SEEDS to {unread.parent}, or move it up.")
     return files
 
 

@@ -24,6 +24,9 @@ CHIP = "accelerator_model,accelerator_variant,memory_gb,tdp_w"
         ("specifications.csv", "accelerator_model,VRAM\nNVIDIA T4,20", "line 1, column VRAM: .* memory_gb"),
         ("specifications.csv", "accelerator_model,tdp_w\nNVIDIA H100,650", "several variants.* SXM, PCIe"),
         ("specifications.csv", f"{CHIP}\nNVIDIA H200,SXM5,,650", "no variant 'SXM5'.* SXM"),
+        ("specifications.csv", "accelerator_model,memory_gb\nH200,140", "Did you mean NVIDIA H200"),
+        ("specifications.csv", "accelerator_model,memory_gb\nNVIDIA-T4,20", "Did you mean NVIDIA T4"),
+        ("specifications.csv", "accelerator_model,tdp_w\nNVIDA H200,650", "Did you mean .*NVIDIA H200.* memory_gb"),
         ("regions.csv", "provider,region,country,kind\naws,xx-1,,public", "line 2, column country: The cell is empty"),
         ("regions.csv", "provider,region,country\naws,eu-west-1,clear", "column country: .* cannot be cleared"),
         (
@@ -40,7 +43,7 @@ CHIP = "accelerator_model,accelerator_variant,memory_gb,tdp_w"
         ("tier.txt", "accelerator_model,tier\nNVIDIA L4,1", "matches no seed"),
         ("seeds/tiers.csv", "accelerator_model,tier\nNVIDIA L4,1", "would not be read"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_what_would_be_dropped_is_refused(tmp_path, name, content, message):
     (tmp_path / name).parent.mkdir(exist_ok=True)
