@@ -29,7 +29,7 @@ settings.load_profile("seeded")
 
 CLOUD_PREFIXES = (
     "COMPUTE_ASSETS_", "DAGSTER_", "AWS_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "AZURE_", "ALIBABA", "TENCENT", "BCE_",
-    "BAIDU", "EXOSCALE_", "HUAWEI", "OCI_", "HF_", "HUGGING",
+    "BAIDU", "EXOSCALE_", "HUAWEI", "OCI_", "HF_", "HUGGING", "GITHUB_TOKEN",
 )  # fmt: skip
 CLOSED_PORT = "http://127.0.0.1:9"
 LONGEST = ("cluster", "browser", "install", "compatibility", "faults")

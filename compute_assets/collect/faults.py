@@ -1,9 +1,13 @@
 """Why a call gave no usable reply, in the same words for every provider."""
 
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from enum import StrEnum
 
 import orjson
+
+from compute_assets import clock
+from compute_assets.vocabulary import Failure
 
 
 class Cause(StrEnum):
@@ -20,6 +24,19 @@ class Cause(StrEnum):
     OUT_OF_TIME = "out of time"
 
 
+FAILURE_OF: dict[Cause | None, Failure] = {
+    Cause.THROTTLED: "throttled",
+    Cause.TIMED_OUT: "timed_out",
+    Cause.OUT_OF_TIME: "timed_out",
+    Cause.UNREACHABLE: "unreachable",
+    Cause.SERVER_ERROR: "server_error",
+    Cause.MALFORMED: "unreadable",
+    Cause.REFUSED: "credentials_refused",
+    Cause.REJECTED: "request_rejected",
+    Cause.TOO_LARGE: "too_large",
+    Cause.ENDLESS: "too_large",
+    Cause.FOREIGN_HOST: "redirected",
+}
 _TRANSIENT = (Cause.THROTTLED, Cause.TIMED_OUT, Cause.UNREACHABLE, Cause.SERVER_ERROR, Cause.MALFORMED)
 
 
@@ -53,6 +70,16 @@ def cause_of_status(status: int) -> Cause:
         return Cause.SERVER_ERROR
     # An SDK that raises on a successful status could not read the body.
     return Cause.REJECTED if status >= 300 else Cause.MALFORMED
+
+
+def seconds_to_wait(retry_after: str) -> float:
+    """A Retry-After header holds seconds or a date. Anything else asks for no wait, and none is over a day."""
+    seconds = 0.0
+    with suppress(ValueError):
+        seconds = float(retry_after)
+    with suppress(ValueError, TypeError):
+        seconds = (parsedate_to_datetime(retry_after) - clock.now()).total_seconds()
+    return min(seconds, 24 * 3600) if seconds > 0 else 0
 
 
 def http_fault(status: int, body: str, words: str = "", cause: Cause | None = None) -> Fault:

@@ -5,7 +5,6 @@ from typing import Any
 
 import dagster as dg
 
-from compute_assets import clock
 from compute_assets.defs.checks import Results, check_spec, raw_results, raw_spec
 from compute_assets.defs.partitions import daily_partitions
 from compute_assets.defs.raw import RAW_KEYS, PullConfig, fail_if_only_pulling, run_started
@@ -50,7 +49,7 @@ def raw_parts(
         named = config.providers or settings.providers
         providers = [] if config.demo else choose_providers(named, settings, store) if named else list(current)
         sources = Demands.of(config.source, (), settings, store).sources if providers else ()
-        started = run_started(context) if providers and day < clock.today() else None
+        started = run_started(context) if providers else None
         wanted = parts.wanted(store, settings, day, current, providers, sources, started)
         due = [each for each in wanted if each.part.name in selected]
         kept = parts.pull_parts(store, due, refresh=config.refresh)

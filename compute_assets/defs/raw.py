@@ -8,7 +8,6 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from compute_assets import clock
 from compute_assets.defs.checks import Results, check_spec, raw_results, raw_spec
 from compute_assets.defs.io_manager import TableIOManager
 from compute_assets.defs.jobs import STARTED_TAG
@@ -82,7 +81,7 @@ def raw(
             asked = demands.providers(config.providers, settings, parsed.store)
             due = [name for name in asked if (f"raw_{name}" if name in PULLABLE else IMPORTS) in selected]
         sources = ("bundled",) if config.demo else demands.sources
-        started = run_started(context) if day < clock.today() else None
+        started = run_started(context)
         kept = pull_day(parsed, settings, day, due, refresh=config.refresh, sources=sources, started=started)
         damaged = record_damage(parsed.store, day)
         current = pulls.current(parsed.store, day)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compute_assets.defs.resources import marts_of
 from compute_assets.errors import ComputeAssetsError, InputError
 from compute_assets.launch.launcher import Launcher, Published
-from compute_assets.pipeline.backfill import failed_sources, is_settled
+from compute_assets.pipeline.backfill import download_together, failed_sources, is_settled
 from compute_assets.pipeline.checks import Finding
 from compute_assets.pipeline.day import NothingObservedError
 from compute_assets.pipeline.demands import Demands
@@ -19,6 +19,7 @@ from compute_assets.store import manifests, pulls
 FAILED, NOT_COVERED = "failed", "not covered by any source"
 UNMET = "published without what was asked for"
 _DAYS_PER_BATCH = 10
+_DAYS_PER_DOWNLOAD = 60
 
 
 class DayResult(NamedTuple):
@@ -39,7 +40,10 @@ class _Repeats:
 
     def follow(self, day: date, run: Published, days: Sequence[date], providers: Sequence[str]) -> None:
         launcher = self._launcher
-        self._run, self._original = run, Original(launcher.store, launcher.settings, launcher.seeds, day)
+        self._run, self._original = (
+            run,
+            Original(launcher.store, launcher.settings, launcher.seeds, day, launcher.started),
+        )
         # A change since the day before is no finding of the day after.
         self._due = [] if run.warnings.keys() & LOOKING_BACK else self._original.repeated_on(days, providers)
 
@@ -75,13 +79,17 @@ def backfill(
             or demands.other_kinds(pulls.current(store, day), providers)
         )
 
-    repeats = _Repeats(launcher)
+    repeats, downloaded = _Repeats(launcher), set[date]()
 
     def fill(day: date) -> DayResult:
         if needs_no_run(day):
             return DayResult("already published")
         if summary := repeats.publish(day):
             return DayResult("published", summary)
+        if day not in downloaded and "archive" in demands.sources:
+            batch = [later for later in days if later >= day][:_DAYS_PER_DOWNLOAD]
+            download_together(store, launcher.settings, batch, providers, launcher.started)
+            downloaded.update(batch)
         try:
             result = launcher.run(day, named, refresh=refresh, source=source, require=require, backfill=True)
         except NothingObservedError:

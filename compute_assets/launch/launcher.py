@@ -57,7 +57,8 @@ class Launcher:
     """Bad seeds are refused here, before the store is touched."""
 
     def __init__(self, settings: Settings, started: datetime | None = None) -> None:
-        self._tags = {PROCESS_TAG: this_process(), STARTED_TAG: (started or clock.now()).isoformat()}
+        self.started = started or clock.now()
+        self._tags = {PROCESS_TAG: this_process(), STARTED_TAG: self.started.isoformat()}
         self.seeds = load_seeds(settings.seeds)
         self.settings, self.store = settings, open_for_writing(settings)
         self._instance = open_instance(settings, self.store)

@@ -1,7 +1,8 @@
 """Which days a backfill or a rebuild takes."""
 
-from collections.abc import Collection
-from datetime import date
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import date, datetime
 from itertools import count, takewhile
 
 from dateutil.relativedelta import relativedelta
@@ -12,7 +13,9 @@ from compute_assets.pipeline.next_steps import why_unseen
 from compute_assets.pipeline.pull import PULLED_FROM, Observations
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.settings import Settings
-from compute_assets.sources.archives.registry import of_provider
+from compute_assets.sources.archives.registry import download, of_provider
+from compute_assets.sources.fetched import Request, Unavailable
+from compute_assets.sources.parts.registry import PARTS
 from compute_assets.sources.registry import SOURCES
 from compute_assets.store import manifests, pulls
 from compute_assets.store.backend import Backend
@@ -41,6 +44,22 @@ def is_settled(
     if any(pull.part == FILL and pull.status == "failed" and pull.provider in providers for pull in current.values()):
         return False
     return all(_is_final(current.get(provider)) for provider in providers if of_provider(provider))
+
+
+def download_together(
+    store: Backend, settings: Settings, days: Sequence[date], providers: Collection[str], started: datetime
+) -> None:
+    """Fill the archives' cache for days that are about to be pulled, in a few requests and not a few for each day."""
+    if settings.git_base is None or len(days) < 2:
+        return
+    for provider in providers:
+        request = Request(provider, max(days), settings, store.cache, started, tuple(days))
+        download(request)
+        for part in PARTS.values():
+            if part.source == "archive" and provider in part.providers and part.is_on(request):
+                # Each day's own pull tries again, and says what failed.
+                with suppress(Unavailable):
+                    part.fetch(request)
 
 
 def failed_sources(store: Backend, day: date) -> list[str]:

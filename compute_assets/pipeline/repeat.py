@@ -5,7 +5,7 @@ That rests on one rule: a transform uses the day only to date its rows, and to c
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property, partial
 
 import polars as pl
@@ -31,7 +31,10 @@ from compute_assets.store.pulls import Pull
 class Original:
     """A past day that has just been pulled and published, with these settings and seeds."""
 
-    def __init__(self, store: Backend, settings: Settings, seeds: Seeds, day: date) -> None:
+    def __init__(
+        self, store: Backend, settings: Settings, seeds: Seeds, day: date, started: datetime | None = None
+    ) -> None:
+        self._started = started
         self.store, self._settings, self._seeds, self.day = store, settings, seeds, day
         self._manifest = manifests.load(store, manifests.current_keys(store)[day])
         used = [pulls.load(store, key) for key in self._manifest.pulls.values()]
@@ -77,14 +80,11 @@ class Original:
         if pull.source != "archive":
             # Where no source could be tried for one past day, none can for another.
             return pull.source is None and pull.fetched_at.date() > pull.day
-        request = Request(pull.provider, day, self._settings, self.store.cache)
+        request = Request(pull.provider, day, self._settings, self.store.cache, self._started)
         try:
             if pull.part in PARTS:
                 return PARTS[str(pull.part)].fetch(request).source_ref == pull.source_ref
-            return (
-                archives.head(pull.provider, day, str(self._settings.git_base), request.cache / "git")
-                == pull.source_ref
-            )
+            return archives.head(request) == pull.source_ref
         except Unavailable as reason:
             return reason.status == "not_covered" and raw.failed(pull, reason) == pull
 

@@ -8,30 +8,15 @@ from urllib.parse import urlsplit
 from compute_assets import clock
 from compute_assets.catalogue import Catalogue, RawFile
 from compute_assets.certificates import ca_bundle
-from compute_assets.collect.faults import Cause, Fault, NotObserved, reason
+from compute_assets.collect.faults import FAILURE_OF, Cause, Fault, NotObserved, reason
 from compute_assets.collect.limits import Limits
 from compute_assets.collect.replies import FILE_NAME, Replies
 from compute_assets.providers import process
 from compute_assets.providers.registry import PROVIDERS
 from compute_assets.settings import PREFIX, Settings
 from compute_assets.sources.fetched import Fetched, Unavailable
-from compute_assets.vocabulary import Failure
 
 log = logging.getLogger(__name__)
-
-_FAILURES: dict[Cause | None, Failure] = {
-    Cause.THROTTLED: "throttled",
-    Cause.TIMED_OUT: "timed_out",
-    Cause.OUT_OF_TIME: "timed_out",
-    Cause.UNREACHABLE: "unreachable",
-    Cause.SERVER_ERROR: "server_error",
-    Cause.MALFORMED: "unreadable",
-    Cause.REFUSED: "credentials_refused",
-    Cause.REJECTED: "request_rejected",
-    Cause.TOO_LARGE: "too_large",
-    Cause.ENDLESS: "too_large",
-    Cause.FOREIGN_HOST: "redirected",
-}
 
 
 def check_access(provider: str, settings: Settings) -> None:
@@ -103,8 +88,8 @@ def parse(provider: str, files: Mapping[str, RawFile]) -> Catalogue:
     if not catalogue.regions and not catalogue.failure:
         catalogue.failure, catalogue.failure_kinds[""] = "The provider listed no regions.", "empty"
     if catalogue.failure:
-        catalogue.failure_kinds.setdefault("", _FAILURES.get(replies.stopped_by() or replies.first_cause(), "other"))
+        catalogue.failure_kinds.setdefault("", FAILURE_OF.get(replies.stopped_by() or replies.first_cause(), "other"))
     for name, region in catalogue.regions.items():
         if region.status in ("failed", "partial"):
-            catalogue.failure_kinds.setdefault(name, _FAILURES.get(replies.cause_in(name), "other"))
+            catalogue.failure_kinds.setdefault(name, FAILURE_OF.get(replies.cause_in(name), "other"))
     return catalogue

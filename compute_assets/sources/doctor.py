@@ -12,7 +12,7 @@ from compute_assets.providers.registry import PROVIDERS
 from compute_assets.reference.names import ALL, provider_ids
 from compute_assets.settings import PREFIX, Settings
 from compute_assets.sources import api
-from compute_assets.sources.archives.git import public_url
+from compute_assets.sources.archives.git_command import public_url
 from compute_assets.sources.archives.registry import of_provider
 from compute_assets.sources.fetched import Unavailable
 from compute_assets.sources.registry import PULLABLE

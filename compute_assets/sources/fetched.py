@@ -12,6 +12,7 @@ from compute_assets.vocabulary import Failure, Status
 
 # A run that was started before midnight may pull that day's APIs for this long.
 _LATEST_PULL = timedelta(hours=1)
+_STILL_NEW = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Request:
     cache: Path
     started: datetime | None = None
     """When the run was started, if that is known. It may have been before midnight."""
+    other_days: tuple[date, ...] = ()
+    """Earlier days whose files an archive downloads together with this day's."""
+    is_probe: bool = False
+    """Whether the source is only being tried: once, briefly, and for as little as shows its layout."""
+
+    def has_seen(self, moment: datetime) -> bool:
+        """Whether what a source said at `moment` was said in this run, and recently enough not to ask again."""
+        return self.started is not None and max(self.started, clock.now() - _STILL_NEW) < moment
 
     @property
     def is_today(self) -> bool:

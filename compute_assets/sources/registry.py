@@ -66,13 +66,11 @@ SOURCES: dict[str, Source] = {
     ),
     "archive": Source(
         check=_check_archive,
-        fetch=lambda r: archives.fetch(r.provider, r.day, str(r.settings.git_base), r.cache / "git"),
+        fetch=lambda request: archives.fetch(request),
         parse=lambda pull, files: archives.parse(pull.provider, str(pull.source_ref), files),
         credit=_credit_archive,
         is_final=git_file.is_final,
-        has_changed=lambda r, pull: (
-            pull.source_ref != archives.head(r.provider, r.day, str(r.settings.git_base), r.cache / "git")
-        ),
+        has_changed=lambda request, pull: pull.source_ref != archives.head(request),
     ),
     "file": Source(
         fetch=_not_fetched,

@@ -13,7 +13,7 @@ from compute_assets_tests.compatibility.conftest import FIRST, SECOND
 from compute_assets_tests.compatibility.releases import installed
 from compute_assets_tests.support.disks import remount, small_disk
 from compute_assets_tests.support.marts import override, query, tiers
-from compute_assets_tests.support.mirror import real_mirror
+from compute_assets_tests.support.mirror import asking, real_mirror
 from compute_assets_tests.support.processes import dagster_ui, graphql
 from compute_assets_tests.support.shared import needs_shared
 from compute_assets_tests.support.stores import MAY
@@ -159,7 +159,9 @@ def test_the_ui_shows_the_earlier_runs(old_store, tmp_path):
 
 def test_its_archive_cache_serves_without_a_new_clone(old_store, inputs, caplog):
     caplog.set_level("INFO", "compute_assets")
-    fetched = fetch("aws", date.fromisoformat(SECOND), inputs[1]["COMPUTE_ASSETS_GIT_BASE"], old_store / "cache/git")
+    fetched = fetch(
+        asking("aws", date.fromisoformat(SECOND), inputs[1]["COMPUTE_ASSETS_GIT_BASE"], old_store / "cache")
+    )
     assert b"H100" in fetched.files["instance_types.json"].content
     assert caplog.messages == []
 

@@ -68,9 +68,9 @@ def google(store_path, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("changed", "warning"), [("2025-01-01", ""), ("2024-12-31", "over 62 days"), ("2025-03-05", "held no")]
+    ("changed", "warning"), [("2024-11-29", ""), ("2024-11-28", "over 95 days"), ("2025-03-05", "held no")]
 )
-def test_the_list_serves_for_62_days_from_its_own_last_change(google, changed, warning):
+def test_the_list_serves_for_95_days_from_its_own_last_change(google, changed, warning):
     google.commit(changed)
     google.commit(max(changed, "2025-03-01"), b"fresh", "tools/other.csv")
     google.pull()

@@ -16,7 +16,8 @@ from compute_assets.store.s3 import S3Backend
 from compute_assets_tests.providers.pulls import expected, fetch, observed, pull
 from compute_assets_tests.support import company_network, s3
 from compute_assets_tests.support.fixtures import ARCHIVES, FIXTURES
-from compute_assets_tests.support.mirror import SyntheticArchive
+from compute_assets_tests.support.git_server import GitServer
+from compute_assets_tests.support.mirror import SyntheticArchive, asking
 from compute_assets_tests.support.replay import server_for
 
 pytestmark = pytest.mark.slow
@@ -89,15 +90,15 @@ def test_an_archive_is_read_through_the_proxy(name, variable, company, tmp_path)
     provider, raw, day = ARCHIVES[name][0], FIXTURES / name / "raw", date(2026, 6, 1)
     files = {path.relative_to(raw).as_posix(): path.read_bytes() for path in raw.rglob("*.*")}
     SyntheticArchive(tmp_path / "mirror", provider).commit(str(day), files)
-    with company_network.git_server(tmp_path / "mirror") as url:
-        base = company.reach(url)
+    with GitServer(tmp_path / "mirror") as server:
+        base = company.reach(server.url)
         with pytest.raises(Unavailable, match="certificate"):
-            archives.fetch(provider, day, base, tmp_path / "cache")
+            archives.fetch(asking(provider, day, base, tmp_path / "cache"))
         company.trust(variable)
-        fetched = archives.fetch(provider, day, base, tmp_path / "cache")
+        fetched = archives.fetch(asking(provider, day, base, tmp_path / "cache"))
         company.mistype_the_password()
         with pytest.raises(Unavailable) as refusal:
-            archives.fetch(provider, day, base, tmp_path / "other")
+            archives.fetch(asking(provider, day, base, tmp_path / "other"))
 
     assert {name: file.content for name, file in fetched.files.items()} == files
     assert company.tunnels and "planted" not in str(refusal.value)

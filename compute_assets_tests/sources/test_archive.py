@@ -10,7 +10,7 @@ from compute_assets import clock
 from compute_assets.sources.archives import registry as archive
 from compute_assets.sources.archives.moto import OFFERINGS
 from compute_assets.sources.fetched import Unavailable
-from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree, real_mirror
+from compute_assets_tests.support.mirror import SyntheticArchive, asking, moto_tree, real_mirror
 from compute_assets_tests.support.shared import needs_shared
 
 IRELAND = f"{OFFERINGS}/eu-west-1.json"
@@ -26,7 +26,7 @@ def repository(tmp_path):
 def fetch(tmp_path):
     def run(day, provider="aws", base=None):
         base = base or (tmp_path / "mirror").as_uri()
-        return archive.fetch(provider, date.fromisoformat(str(day)), base, tmp_path / "cache")
+        return archive.fetch(asking(provider, date.fromisoformat(str(day)), base, tmp_path / "cache"))
 
     return run
 
@@ -65,7 +65,7 @@ def test_each_file_keeps_its_bytes_and_its_own_date(repository, fetch, tmp_path)
     fetched = fetch("2024-06-03")
     assert {name: file.content for name, file in fetched.files.items()} == files
     assert fetched.source_ref == f"getmoto/moto@{commit} (2024-06-01)"
-    assert archive.head("aws", date(2024, 6, 3), repository.base, tmp_path / "other") == fetched.source_ref
+    assert archive.head(asking("aws", date(2024, 6, 3), repository.base, tmp_path / "other")) == fetched.source_ref
     regions = archive.parse("aws", fetched.source_ref, fetched.files).regions
     assert (regions["eu-west-1"].observed_at, regions["eu-west-1"].detail) == (fetched.observed_at, None)
     assert regions["me-south-1"].observed_at == datetime(2024, 1, 1, 12, tzinfo=UTC)
@@ -103,11 +103,12 @@ def test_azures_pricing_files_neither_date_its_regions_nor_are_read(tmp_path, fe
 
     fetched = fetch("2026-06-04", "azure")
     assert (set(fetched.files), fetched.observed_at.date()) == ({*regions, *index}, date(2026, 5, 3))
-    status, message = refusal(fetch, "2026-07-19", "azure")
-    assert status == "not_covered" and "2026-05-03, 77 days before" in message
+    assert fetch("2026-08-06", "azure").source_ref == fetched.source_ref, "It has had gaps of 78 days."
+    status, message = refusal(fetch, "2026-08-07", "azure")
+    assert status == "not_covered" and "2026-05-03, 96 days before, and the limit is 95" in message
 
-    locator.commit("2026-08-01", {"eastus.json": azure_region("1", "2")})
-    fetched = fetch("2026-08-02", "azure")
+    locator.commit("2026-08-10", {"eastus.json": azure_region("1", "2")})
+    fetched = fetch("2026-08-11", "azure")
     stood_still = archive.parse("azure", fetched.source_ref, fetched.files).regions["westus"]
     assert (stood_still.status, stood_still.observed_at.date()) == ("observed", date(2026, 5, 3))
 
@@ -127,15 +128,18 @@ def test_days_and_providers_that_no_archive_covers(repository, fetch):
         assert words in message
 
 
-def test_skypilot_is_read_in_the_highest_version_that_has_google(tmp_path, fetch):
+def test_skypilot_is_read_in_the_version_whose_file_changed_last(tmp_path, fetch):
     catalog = SyntheticArchive(tmp_path / "mirror", "gcp")
     catalog.commit("2024-01-01", {"v9/gcp/vms.csv": b"nine"}, "catalogs")
     catalog.commit("2024-01-10", {"v10/gcp/vms.csv": b"ten", "v11/aws/vms.csv": b"other cloud"}, "catalogs")
     assert fetch("2024-01-09", "gcp").files["vms.csv"].content == b"nine"
     assert fetch("2024-01-10", "gcp").files["vms.csv"].content == b"ten"
 
-    catalog.commit("2024-06-01", {"v9/gcp/vms.csv": b"old version", "v10/aws/vms.csv": b"other cloud"}, "catalogs")
-    assert "last changed on 2024-01-10" in refusal(fetch, "2024-06-01", "gcp")[1]
+    catalog.commit("2024-01-11", {"v9/gcp/vms.csv": b"still live"}, "catalogs")
+    catalog.commit("2024-01-12", {"v10/aws/vms.csv": b"other cloud", "v10/gcp/images.csv": b"other file"}, "catalogs")
+    catalog.commit("2024-01-13", {"v9/gcp/vms.csv": b"both", "v10/gcp/vms.csv": b"the higher"}, "catalogs")
+    assert fetch("2024-01-12", "gcp").files["vms.csv"].content == b"still live"
+    assert fetch("2024-01-13", "gcp").files["vms.csv"].content == b"the higher"
 
 
 @pytest.fixture
@@ -154,7 +158,7 @@ def test_the_best_archive_that_covers_the_day_is_read(repository, second, fetch,
         day = date(2023, 12, 31) + timedelta(day)
         reference = fetch(day).source_ref
         assert archive.of_reference(reference).repository == expected
-        assert archive.head("aws", day, repository.base, tmp_path / "cache") == reference
+        assert archive.head(asking("aws", day, repository.base, tmp_path / "cache")) == reference
     fetched = fetch("2024-01-01")
     assert "a second archive" in archive.parse("aws", fetched.source_ref, fetched.files).note
     status, message = refusal(fetch, "2023-01-01")

@@ -16,9 +16,10 @@ from filelock import FileLock
 
 from compute_assets import clock
 from compute_assets.sources.archives import git as git_cache
+from compute_assets.sources.archives import git_command
 from compute_assets.sources.archives import registry as archive
 from compute_assets.sources.fetched import Unavailable
-from compute_assets_tests.support.mirror import SyntheticArchive
+from compute_assets_tests.support.mirror import SyntheticArchive, asking
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +28,8 @@ JANUARY, FEBRUARY = date(2024, 1, 1), date(2024, 2, 1)
 FETCH_IN_A_PROCESS = """
 import datetime, pathlib, sys
 from compute_assets.sources.archives.registry import fetch
-fetched = fetch("aws", datetime.date(2024, 1, 1), sys.argv[1], pathlib.Path("cache"))
+from compute_assets_tests.support.mirror import asking
+fetched = fetch(asking("aws", datetime.date(2024, 1, 1), sys.argv[1], pathlib.Path("cache")))
 print(fetched.files["instance_types.json"].content.decode())
 """
 
@@ -46,7 +48,7 @@ def read(repository, tmp_path, caplog):
 
     def run(day=JANUARY, base=repository.base):
         caplog.clear()
-        fetched = archive.fetch("aws", day, base, tmp_path / "cache")
+        fetched = archive.fetch(asking("aws", day, base, tmp_path / "cache"))
         run.progress = caplog.messages
         return fetched.files[TYPES].content
 
@@ -54,7 +56,7 @@ def read(repository, tmp_path, caplog):
 
 
 def clone_in(tmp_path):
-    (clone,) = (path for path in (tmp_path / "cache").iterdir() if path.is_dir())
+    (clone,) = (path for path in (tmp_path / "cache/git").iterdir() if path.is_dir())
     return clone
 
 
@@ -128,27 +130,27 @@ def test_a_damaged_cache_is_made_again(read, tmp_path, part, content):
     assert read() == b"january"
 
 
-def test_a_lock_left_by_a_killed_git_leads_to_a_new_clone(repository, read, tmp_path):
+def test_a_lock_left_by_a_killed_git_is_removed(repository, read, tmp_path):
     read()
     (clone_in(tmp_path) / "refs/heads/archive.lock").touch()
     repository.commit("2024-03-01", {TYPES: b"march"})
     assert read(date(2024, 3, 1)) == b"march"
-    assert [line.split()[0] for line in read.progress] == ["updating", "cloning", "downloading"]
+    assert [line.split()[0] for line in read.progress] == ["downloading"]
 
 
 def test_an_archive_whose_transfers_fail_does_not_cost_the_cache(read, tmp_path, monkeypatch, caplog):
     read()
     (tmp_path / "gitconfig").write_text("[uploadpack]\npackObjectsHook = false\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
-    assert "Git could not read" in failure(read, FEBRUARY)
-    assert [line.split()[0] for line in caplog.messages] == ["downloading", "cloning"]
+    assert "cannot be reached" in failure(read, FEBRUARY)
+    assert [line.split()[0] for line in caplog.messages] == ["downloading"]
     assert (read(), read.progress) == (b"january", [])
 
 
 @pytest.mark.parametrize("step", ["clone", "download"])
 def test_a_run_killed_in_a_transfer_does_not_harm_the_next(repository, read, tmp_path, step):
     if step == "download":
-        archive.head("aws", JANUARY, repository.base, tmp_path / "cache")
+        archive.head(asking("aws", JANUARY, repository.base, tmp_path / "cache"))
     # The serving side sends the start of a pack, says so through a pipe, and stalls.
     os.mkfifo(tmp_path / "stalled")
     hook = tmp_path / "stall.sh"
@@ -199,11 +201,16 @@ def test_data_beyond_the_size_limit_is_refused(read, monkeypatch, limit, named):
     assert "over the limit" in message
 
 
-def test_a_server_that_drips_for_ever_is_cut_off(read, monkeypatch):
-    monkeypatch.setattr(git_cache, "ANSWER_SECONDS", 0.5)
+@pytest.mark.parametrize("answers", [False, True], ids=["silent", "dripping"])
+def test_a_server_that_never_finishes_is_cut_off(read, monkeypatch, answers):
+    monkeypatch.setattr(git_command, "ANSWER_SECONDS", 0.5)
+    monkeypatch.setattr(git_command, "TRANSFER_SECONDS", 2 if answers else 600)
     done = threading.Event()
 
     def drip(request):
+        if not answers:
+            done.wait()
+            return
         request.send_response(200)
         request.end_headers()
         with suppress(OSError):
@@ -212,7 +219,7 @@ def test_a_server_that_drips_for_ever_is_cut_off(read, monkeypatch):
 
     with serving(drip) as address:
         try:
-            assert "did not finish answering in 0.5 seconds" in failure(read, base=f"http://{address}")
+            assert "did not finish answering in" in failure(read, base=f"http://{address}")
         finally:
             done.set()
 
@@ -255,4 +262,4 @@ def test_a_missing_git_says_to_install_it(read, tmp_path, monkeypatch):
 
 def test_a_cache_that_cannot_be_written_is_named(read, tmp_path):
     (tmp_path / "cache").write_text("a file in the way")
-    assert f"{tmp_path / 'cache'} cannot be used" in failure(read)
+    assert f"{tmp_path / 'cache/git'} cannot be used" in failure(read)

@@ -12,7 +12,7 @@ from compute_assets.sources.archives import registry as archives
 from compute_assets.sources.fetched import Unavailable
 from compute_assets_tests.support.fixtures import FIXTURES, fixture_tables
 from compute_assets_tests.support.marts import query
-from compute_assets_tests.support.mirror import SyntheticArchive, real_mirror
+from compute_assets_tests.support.mirror import SyntheticArchive, asking, real_mirror
 from compute_assets_tests.support.shared import needs_shared
 from compute_assets_tests.support.synthetic import Writer
 
@@ -67,12 +67,12 @@ def test_a_day_is_of_both_repositories_and_ignores_their_other_pages(tmp_path):
     profiles = vpc.commit("2026-01-01", {ibm.PROFILES: PAGES[ibm.PROFILES]})
     vpc.commit("2026-06-01", {"other.md": b"Another page"})
 
-    fetched = archives.fetch("ibm", date(2026, 6, 2), vpc.base, tmp_path / "cache")
+    fetched = archives.fetch(asking("ibm", date(2026, 6, 2), vpc.base, tmp_path / "cache"))
     assert {name: file.content for name, file in fetched.files.items()} == PAGES
     assert profiles in fetched.source_ref and zones in fetched.source_ref
-    assert archives.head("ibm", date(2026, 1, 1), vpc.base, tmp_path / "cache") == fetched.source_ref
+    assert archives.head(asking("ibm", date(2026, 1, 1), vpc.base, tmp_path / "cache")) == fetched.source_ref
     with pytest.raises(Unavailable, match="stale"):
-        archives.head("ibm", date(2026, 8, 1), vpc.base, tmp_path / "cache")
+        archives.head(asking("ibm", date(2026, 8, 1), vpc.base, tmp_path / "cache"))
 
 
 @needs_shared

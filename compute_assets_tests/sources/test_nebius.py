@@ -7,7 +7,7 @@ import pytest
 from compute_assets.sources.archives import registry as archives
 from compute_assets_tests.support.fixtures import FIXTURES
 from compute_assets_tests.support.marts import query
-from compute_assets_tests.support.mirror import SyntheticArchive, real_mirror
+from compute_assets_tests.support.mirror import SyntheticArchive, asking, real_mirror
 from compute_assets_tests.support.shared import needs_shared
 from compute_assets_tests.support.synthetic import Writer
 
@@ -18,7 +18,7 @@ def test_two_providers_share_a_clone_and_keep_their_own_parsers(tmp_path):
         catalog.commit(str(day), {"vms.csv": (FIXTURES / name / "raw" / "vms.csv").read_bytes()}, folder)
 
     for provider, kind in [("nebius", "region"), ("gcp", "availability_zone")]:
-        fetched = archives.fetch(provider, day, catalog.base, tmp_path / "cache")
+        fetched = archives.fetch(asking(provider, day, catalog.base, tmp_path / "cache"))
         catalogue = archives.parse(provider, fetched.source_ref, fetched.files)
         assert {zone.kind for zone in catalogue.zones.values()} == {kind}
     assert len([path for path in (tmp_path / "cache").iterdir() if path.is_dir()]) == 1

@@ -2,11 +2,9 @@
 
 import base64
 import ipaddress
-import os
 import select
 import socket
 import ssl
-import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -97,28 +95,6 @@ def password_proxy(target):
 
     with _serving(Handler) as address:
         yield f"http://{USER}:{quote(PASSWORD, safe='')}@{address}", tunnels
-
-
-@contextmanager
-def git_server(root):
-    """The repositories under `root`, through git's own HTTP backend."""
-
-    class Handler(_Quiet):
-        def do_GET(self):
-            url = urlsplit(self.path)
-            request = {"REQUEST_METHOD": self.command, "PATH_INFO": url.path, "QUERY_STRING": url.query}
-            request |= {"CONTENT_TYPE": self.headers["Content-Type"], "GIT_PROTOCOL": self.headers["Git-Protocol"]}
-            env = {"PATH": os.environ["PATH"], "GIT_PROJECT_ROOT": str(root), "GIT_HTTP_EXPORT_ALL": "1"}
-            env |= {name: value for name, value in request.items() if value}
-            body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-            reply = subprocess.run(["git", "http-backend"], input=body, env=env, capture_output=True, check=True).stdout
-            length = len(reply.partition(b"\r\n\r\n")[2])
-            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n%s" % (length, reply))
-
-        do_POST = do_GET
-
-    with _serving(Handler) as address:
-        yield f"http://{address}"
 
 
 class _Quiet(BaseHTTPRequestHandler):

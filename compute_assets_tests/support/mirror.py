@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from compute_assets.settings import Settings
 from compute_assets.sources.archives.moto import OFFERINGS
 from compute_assets.sources.archives.registry import of_provider
+from compute_assets.sources.fetched import Request
 from compute_assets_tests.support.built import built
 from compute_assets_tests.support.shared import NOT_SHARED, SHARED
 
@@ -20,6 +22,11 @@ def real_mirror():
         pytest.skip(NOT_SHARED)
     tool = SHARED / "tools" / "make-archive-mirror"
     return built("mirror", lambda folder: subprocess.run([sys.executable, tool, folder], check=True)).as_uri()
+
+
+def asking(provider, day, base, cache, **variables):
+    """The request for a day of the archives at `base`. The clones are kept in `cache`/git."""
+    return Request(provider, day, Settings({"COMPUTE_ASSETS_GIT_BASE": base, **variables}), cache)
 
 
 class SyntheticArchive:

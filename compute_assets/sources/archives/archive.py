@@ -21,7 +21,7 @@ class Archive:
     gaps: tuple[str, ...]
     """What it is known to lack or to distort. Each is a clause that can stand in a list."""
     folder: str
-    """`{version}` stands for the highest number that exists on the day. `.` is the repository's root."""
+    """`{version}` stands for the number whose files changed last. `.` is the repository's root."""
     pattern: str
     """Matches the names, relative to the folder, of the files that make a pull."""
     parser: Callable[[Mapping[str, RawFile]], Catalogue]
@@ -75,7 +75,7 @@ class Archive:
         held = {path.removeprefix(f"{folder}/"): blob for path, blob in clone.files(commit, folder).items()}
 
         def read(name: str) -> bytes:
-            return clone.contents(commit, folder, {name: held[name]})[name]
+            return clone.contents(commit, folder, {name: held[name]}, is_index=True)[name]
 
         names = self.listed([name for name in held if re.fullmatch(self.pattern, name)], read)
         if not names:
@@ -93,11 +93,17 @@ class Archive:
         return commit, folder, {f"{folder}/{name}": held[name] for name in names}
 
     def _folder(self, clone: Clone, commit: Commit) -> str | None:
-        """Old versions stay in the tree and go stale."""
+        """Old versions stay in the tree and go stale, and a new one may appear before it is refreshed."""
         before, versioned, after = self.folder.partition("{version}")
         if not versioned:
             return self.folder
         pattern = re.compile(f"{re.escape(before)}([0-9]+){re.escape(after)}/(?:{self.pattern})")
         paths = clone.files(commit, before.rpartition("/")[0])
-        versions = [match[1] for path in paths if (match := pattern.fullmatch(path))]
-        return self.folder.format(version=max(versions, key=int)) if versions else None
+        versions = {path: match[1] for path in paths if (match := pattern.fullmatch(path))}
+        highest_first = sorted(versions, key=lambda path: -int(versions[path]))
+        if len(versions) > 1:
+            newest = clone.last_commit(*versions, start=commit.id)
+            live = next((path for path in highest_first if clone.last_commit(path, start=commit.id) == newest), None)
+        else:
+            live = next(iter(versions), None)
+        return live and self.folder.format(version=versions[live])

@@ -12,7 +12,10 @@ import orjson
 from compute_assets.catalogue import RawFile, Region
 from compute_assets.sources.archives.git import MAX_FILE_BYTES
 
+# An archive may miss one monthly refresh.
 MAX_AGE = timedelta(days=62)
+# For those that one person keeps. Azure's archive has stood still for 78 days, and Cyclenerd's list for 66.
+LONG_MAX_AGE = timedelta(days=95)
 
 
 class Malformed(Exception):

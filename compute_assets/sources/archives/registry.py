@@ -1,18 +1,19 @@
 """The known archives, and a provider's day from the best one that covers it."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from compute_assets import clock
 from compute_assets.catalogue import Catalogue, RawFile
 from compute_assets.sources.archives import azure_locator, ibm, moto, skypilot
 from compute_assets.sources.archives.archive import Archive
+from compute_assets.sources.archives.files import LONG_MAX_AGE
 from compute_assets.sources.archives.git import Clone, read_day
-from compute_assets.sources.fetched import Fetched, Unavailable
+from compute_assets.sources.fetched import Fetched, Request, Unavailable
 
 T = TypeVar("T")
 
@@ -47,6 +48,7 @@ AZURE_LOCATOR = Archive(
     parser=azure_locator.parse,
     offerings=azure_locator.OFFERINGS,
     listed=azure_locator.listed_files,
+    max_age=LONG_MAX_AGE,
 )
 IBM = Archive(
     repository="ibm-cloud-docs/vpc",
@@ -104,15 +106,23 @@ def of_reference(source_ref: str, provider: str | None = None) -> Archive:
     raise KeyError(repository)
 
 
-def fetch(provider: str, day: date, git_base: str, cache: Path) -> Fetched:
-    pulls = _from_best(Archive.fetch, provider, day, git_base, cache)
+def fetch(request: Request) -> Fetched:
+    pulls = _from_best(Archive.fetch, request)
     files = {name: file for pull in pulls for name, file in pull.files.items()}
     return Fetched(_AND.join(pull.source_ref for pull in pulls), pulls[0].observed_at, files)
 
 
-def head(provider: str, day: date, git_base: str, cache: Path) -> str:
+def head(request: Request) -> str:
     """The `source_ref` that `fetch` would give, found without downloading any file but an index."""
-    return _AND.join(_from_best(Archive.head, provider, day, git_base, cache))
+    return _AND.join(_from_best(Archive.head, request))
+
+
+def download(request: Request) -> None:
+    """Bring the files of all the request's days into the cache. What fails is left for each day's pull to report."""
+    for archive in of_provider(request.provider):
+        for each in filter(None, (archive, archive.beside)):
+            with suppress(Unavailable):
+                read_day(request, each.repository, each.fetch)
 
 
 def parse(provider: str, source_ref: str, files: Mapping[str, RawFile]) -> Catalogue:
@@ -122,17 +132,16 @@ def parse(provider: str, source_ref: str, files: Mapping[str, RawFile]) -> Catal
     return catalogue
 
 
-def _from_best(
-    read: Callable[[Archive, Clone, datetime], T], provider: str, day: date, git_base: str, cache: Path
-) -> list[T]:
+def _from_best(read: Callable[[Archive, Clone, datetime], T], request: Request) -> list[T]:
     """An archive that fails is not passed over: a past day's pull is final, so an outage would choose its source."""
+    provider, day = request.provider, request.day
     if day > clock.today():
         raise Unavailable("not_covered", f"{day} is in the future. Choose {clock.today()} or an earlier day.")
     reasons = []
     for archive in of_provider(provider):
         try:
             both = filter(None, (archive, archive.beside))
-            return [read_day(git_base, each.repository, cache, day, partial(read, each)) for each in both]
+            return [read_day(request, each.repository, partial(read, each)) for each in both]
         except Unavailable as error:
             if error.status != "not_covered":
                 raise

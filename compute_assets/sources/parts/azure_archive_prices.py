@@ -11,6 +11,7 @@ import polars as pl
 
 from compute_assets.catalogue import Price, RawFile, prices_in
 from compute_assets.sources.archives.files import Malformed, json_files, read_json
+from compute_assets.sources.archives.git import read_day
 from compute_assets.sources.archives.registry import AZURE_LOCATOR
 from compute_assets.sources.fetched import Credit
 from compute_assets.sources.parts import git_file
@@ -73,7 +74,7 @@ PART = Part(
     stands_in_for="azure_prices",
     source="archive",
     is_on=lambda request: request.settings.prices and git_file.archives_are_on(request),
-    fetch=lambda request: git_file.read(request, _ARCHIVE.repository, _ARCHIVE.fetch),
+    fetch=lambda request: read_day(request, _ARCHIVE.repository, _ARCHIVE.fetch),
     is_final=git_file.is_final,
     columns=_COLUMNS,
     parse=parse,

@@ -1,6 +1,5 @@
 """One file of a public git repository, as it was at the end of a UTC day."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -20,10 +19,6 @@ def is_final(pull: Pull) -> bool:
     return pull.status != "failed" and pull.fetched_at.date() > pull.day
 
 
-def read(request: Request, repository: str, work: Callable[[Clone, datetime], Fetched]) -> Fetched:
-    return read_day(str(request.settings.git_base), repository, request.cache / "git", request.day, work)
-
-
 @dataclass(frozen=True)
 class GitFile:
     """It goes stale by its own last change, since a file can be left behind while its neighbours are refreshed."""
@@ -38,7 +33,7 @@ class GitFile:
 
     def fetch(self, request: Request) -> Fetched:
         """The one file is named by its path."""
-        return read(request, self.repository, self._read)
+        return read_day(request, self.repository, self._read)
 
     def _read(self, clone: Clone, until: datetime) -> Fetched:
         # No message names the day, so that a backfill can give one warning for many days.

@@ -9,9 +9,9 @@ import polars as pl
 
 from compute_assets.catalogue import RawFile
 from compute_assets.sources.archives.files import Malformed, read_json
-from compute_assets.sources.archives.git import Clone
+from compute_assets.sources.archives.git import Clone, read_day
 from compute_assets.sources.fetched import Fetched, Unavailable
-from compute_assets.sources.parts import git_file, google_regions
+from compute_assets.sources.parts import google_regions
 from compute_assets.sources.parts.google_regions import FILE, ROW
 from compute_assets.sources.parts.part import Parsed
 
@@ -57,7 +57,7 @@ PART = replace(
     name="google_history",
     title="The history of Google's list of chips by region",
     needs_catalogue=False,
-    fetch=lambda request: git_file.read(request, FILE.repository, _read),
+    fetch=lambda request: read_day(request, FILE.repository, _read),
     columns={**google_regions.PART.columns, **dict.fromkeys(("absent_on", "first_listed", "last_listed"), pl.Date)},
     parse=parse,
 )

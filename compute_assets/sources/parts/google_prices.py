@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 from compute_assets.catalogue import Price, RawFile, prices_in
-from compute_assets.sources.archives.files import Malformed
+from compute_assets.sources.archives.files import LONG_MAX_AGE, Malformed
 from compute_assets.sources.fetched import Credit
 from compute_assets.sources.parts import git_file
 from compute_assets.sources.parts.part import Parsed, Part, parsed_prices
 from compute_assets.transforms.quotes import QUOTE_COLUMNS
 from compute_assets.vocabulary import HOURS_A_YEAR, Provisioning
 
-FILE = git_file.GitFile("Cyclenerd/google-cloud-pricing-cost-calculator", "pricing.yml")
+FILE = git_file.GitFile("Cyclenerd/google-cloud-pricing-cost-calculator", "pricing.yml", LONG_MAX_AGE)
 
 _MONTH = HOURS_A_YEAR / 12
 _FIELDS: dict[str, tuple[Provisioning, float]] = {

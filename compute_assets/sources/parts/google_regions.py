@@ -6,12 +6,14 @@ from collections.abc import Mapping
 import polars as pl
 
 from compute_assets.catalogue import RawFile
-from compute_assets.sources.archives.files import Malformed
+from compute_assets.sources.archives.files import LONG_MAX_AGE, Malformed
 from compute_assets.sources.fetched import Credit
 from compute_assets.sources.parts import git_file
 from compute_assets.sources.parts.part import Parsed, Part
 
-FILE = git_file.GitFile("Cyclenerd/google-cloud-pricing-cost-calculator", "tools/acceleratortyperegion.csv")
+FILE = git_file.GitFile(
+    "Cyclenerd/google-cloud-pricing-cost-calculator", "tools/acceleratortyperegion.csv", LONG_MAX_AGE
+)
 
 _COLUMNS = {"accelerator_raw": pl.String, "region": pl.String}
 # The second column is headed ZONE, but holds regions. Now and then a zone slips in, such as us-south1-ai1b.

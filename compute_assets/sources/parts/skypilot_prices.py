@@ -8,6 +8,7 @@ import polars as pl
 from compute_assets.catalogue import RawFile
 from compute_assets.sources.archives import skypilot
 from compute_assets.sources.archives.files import Malformed
+from compute_assets.sources.archives.git import read_day
 from compute_assets.sources.archives.registry import SKYPILOT
 from compute_assets.sources.fetched import Credit, Fetched, Request
 from compute_assets.sources.parts import git_file
@@ -35,7 +36,7 @@ _PRICE, _CHIP, _COUNT = pl.col("price"), pl.col("accelerator_raw"), pl.col("acce
 
 def fetch(request: Request) -> Fetched:
     archive = replace(SKYPILOT, folder=f"catalogs/v{{version}}/{request.provider}")
-    return git_file.read(request, archive.repository, archive.fetch)
+    return read_day(request, archive.repository, archive.fetch)
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Parsed:
