@@ -20,25 +20,34 @@ _SIZE_UNITS = {
     "": 1,
 }
 # A bare number below this is far more likely a size in billions with its unit forgotten.
-_FEWEST_BARE_PARAMS = 10_000
-_MOST_PARAMS = 10**18
+_SMALLEST_BARE_SIZE = 10_000
+_LARGEST_SIZE = 10**18
 _MOST_PERCENT = 100_000
 _MOST_TOKENS = 10**9
 _TOKEN_UNITS = {"": 1, "k": 2**10, "m": 2**20}
 
 
-def parse_params(value: str | float) -> Fraction:
-    """A model's number of parameters."""
-    how = "Write the number of parameters as 70B, 350M, 1.8T or 70e9."
-    number, unit = _read(value, _SIZE_UNITS, f"{value!r} is not a model size. {how}")
-    params = number * _SIZE_UNITS[unit]
-    if params < 1:
-        raise InputError(f"A model has at least one parameter, so its size cannot be {value}. {how}")
-    if not unit and params < _FEWEST_BARE_PARAMS:
-        raise InputError(f"{value} would be only {value} parameters. Add the unit, as in {value}B or {value}M.")
-    if params > _MOST_PARAMS:
-        raise InputError(f"{value} is too large for a model size. {how}")
-    return params
+def parse_size(value: str | float, noun: str = "parameter", what: str = "model size") -> Fraction:
+    """A number of parameters, or of tokens to train on."""
+    how = f"Write the number of {noun}s as 70B, 350M, 1.8T or 70e9."
+    number, unit = _read(value, _SIZE_UNITS, f"{value!r} is not a {what}. {how}")
+    size = number * _SIZE_UNITS[unit]
+    if size < 1:
+        raise InputError(f"A {what} is at least one {noun}, so it cannot be {value}. {how}")
+    if not unit and size < _SMALLEST_BARE_SIZE:
+        raise InputError(f"{value} would be only {value} {noun}s. Add the unit, as in {value}B or {value}M.")
+    if size > _LARGEST_SIZE:
+        raise InputError(f"{value} is too large for a {what}. {how}")
+    return size
+
+
+def parse_positive(value: str | float, flag: str, unit: str, most: int) -> float:
+    """A figure of 1 or more. One below that was probably meant in a larger unit, as 0.05 for 50 ms."""
+    problem = f"{flag} cannot be {value!r}. Give a number from 1 to {most:,}, in {unit}, such as 40."
+    number, _ = _read(value, ("", unit), problem)
+    if not 1 <= number <= most:
+        raise InputError(problem)
+    return float(number)
 
 
 def parse_allowance(value: str | float) -> Fraction:
@@ -63,7 +72,7 @@ def parse_intensity(value: str | float) -> Fraction:
     return intensity
 
 
-def parse_count(value: str | int, what: str) -> int:
+def parse_count(value: str | float, what: str) -> int:
     problem = f"The {what} cannot be {value!r}. Give a whole number from 1 to {_MOST_TOKENS:,}."
     count, _ = _read(value, ("",), problem)
     if count.denominator != 1 or not 1 <= count <= _MOST_TOKENS:
@@ -71,9 +80,9 @@ def parse_count(value: str | int, what: str) -> int:
     return int(count)
 
 
-def parse_context(value: str | int) -> int:
-    """Tokens. As in the names of models, `k` is 1,024 and `M` is 1,048,576."""
-    problem = f"The context cannot be {value!r}. Give a whole number of tokens, such as 32768 or 32k."
+def parse_tokens(value: str | float, what: str) -> int:
+    """As in the names of models, `k` is 1,024 and `M` is 1,048,576."""
+    problem = f"The {what} cannot be {value!r}. Give a whole number of tokens, such as 32768 or 32k."
     number, unit = _read(value, _TOKEN_UNITS, problem)
     tokens = number * _TOKEN_UNITS[unit]
     if tokens.denominator != 1 or not 1 <= tokens <= _MOST_TOKENS:
@@ -81,8 +90,8 @@ def parse_context(value: str | int) -> int:
     return int(tokens)
 
 
-def parse_price(value: str | float) -> float:
-    problem = f"The highest price cannot be {value!r}. Give US dollars an hour, such as 12.50."
+def parse_price(value: str | float, what: str = "highest price") -> float:
+    problem = f"The {what} cannot be {value!r}. Give US dollars an hour, such as 12.50."
     price, _ = _read(str(value).strip().removeprefix("$"), ("", "usd"), problem)
     if not 0 < price <= _MOST_TOKENS:
         raise InputError(problem)

@@ -12,7 +12,7 @@ from compute_assets.errors import InputError
 from compute_assets.planning.chips import Row, chip_label, is_unverified
 from compute_assets.planning.classes import chip_classes, class_named
 from compute_assets.planning.series import chips_of, series_named, series_note
-from compute_assets.reference.seeds import Seeds
+from compute_assets.reference.seeds import Seeds, load_seeds
 from compute_assets.tabular.words import fold
 from compute_assets.text import did_you_mean, some
 from compute_assets.transforms.accelerators import accelerators
@@ -35,6 +35,10 @@ class Lineup:
         self._variants: dict[str, list[Row]] = {}
         for chip in self.chips.iter_rows(named=True):
             self._variants.setdefault(chip["accelerator_model"], []).append(chip)
+
+    def seed(self, name: str) -> pl.DataFrame:
+        """The shipped rows stand in for a seed that is newer than the release which stored these."""
+        return self.seeds[name] if self.seeds[name].height else load_seeds()[name]
 
     def candidates(self, model: str, variant: str) -> list[Row]:
         """What an offering's chip may be: its own variant, else those with its memory, else any of its model."""

@@ -1,15 +1,17 @@
 """How much memory a model needs, and how many chips hold it. All of it is exact, so a multiple never rounds up."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
 from compute_assets.errors import InputError
-from compute_assets.planning.arguments import choose, exact, parse_allowance, parse_context, parse_count, parse_params
+from compute_assets.planning.arguments import choose, exact, parse_allowance, parse_size
+from compute_assets.planning.load import Load
 from compute_assets.planning.models.find import find_model
 from compute_assets.planning.models.model import BYTES_EACH, NF4_BITS, Model
+from compute_assets.text import some
 from compute_assets.vocabulary import TASK_TIERS
 
 GB = 10**9
@@ -19,6 +21,12 @@ FINETUNE_BYTES_EACH = Fraction(16)
 # The size of adapters that is in common use, by Dettmers et al. 2023, section 2.
 ADAPTER_SHARE = Fraction(2, 1000)
 USABLE_SHARE = Fraction(9, 10)
+# An engine's activations, graphs and buffers on each chip. Engines give a larger chip larger batches.
+ENGINE_GB, ENGINE_SHARE = 1, Fraction(2, 100)
+# What a token takes while one layer is computed again: about eight 16-bit values for each hidden one and three for each
+# of the MLP's, and as much for their gradients. Its logits are held in FP32, with their gradients.
+_LAYER_BYTES_PER_HIDDEN, _LAYER_BYTES_PER_MLP, _LOGIT_BYTES = 32, 12, 8
+TENSOR_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 32)
 TIERS_BY_TASK = {"serve": TASK_TIERS["infer"], **dict.fromkeys(("finetune", "lora", "qlora"), TASK_TIERS["finetune"])}
 
 ONE_INSTANCE, FAST_DOMAIN, NETWORK = "one_instance", "fast_domain", "network"
@@ -34,9 +42,7 @@ class Job:
     allowance: Fraction
     model: Model | None = None
     """With its weights as the task holds them. None if only the size was given."""
-    context: int | None = None
-    concurrency: int = 1
-    kv_precision: str = DEFAULT_PRECISION
+    load: Load = field(default_factory=Load)
 
     @classmethod
     def parse(
@@ -46,37 +52,37 @@ class Job:
         precision: str | None,
         allowance: str | float | None,
         model: str | Path | None = None,
-        context: str | int | None = None,
-        concurrency: int | None = None,
         kv_precision: str | None = None,
+        **options: str | float | None,
     ) -> "Job":
-        """A `precision` or an `allowance` of None is the default for the rest."""
+        """A `precision` or an `allowance` of None is the default for the rest. `options` describe the load."""
         task = choose(task, TIERS_BY_TASK, "task")
         precision = None if precision is None else choose(precision, BYTES_EACH, "precision")
-        size = None if params is None else parse_params(params)
+        size = None if params is None else parse_size(params)
         if (size is None) == (model is None):
             raise InputError("Give either --model, as in --model llama-3.1-70b, or --params, as in --params 70B.")
-        if context is None and (concurrency is not None or kv_precision is not None):
-            raise InputError("--concurrency and --kv-precision size the KV cache. Add --context, as in --context 8k.")
-        if context is not None and task != "serve":
-            raise InputError("--context sizes the KV cache, which only serving has. Leave it out, or set --allowance.")
-        if context is not None and model is None:
-            raise InputError("The KV cache depends on the model's shape. Use --model, or --allowance with --params.")
+        load = Load.parse(serves=task == "serve", has_shape=model is not None, **options)
+        if kv_precision is not None and not (load.context and task == "serve"):
+            raise InputError("--kv-precision sizes the KV cache of a --model that is served. Add --context, as in 8k.")
         if task == "qlora" and precision and BYTES_EACH[precision] == 1:
             raise InputError(f"QLoRA holds the weights in 4 bits. For {precision}, use --task lora.")
-        default = DEFAULT_ALLOWANCE if context is None else 0
+        default = DEFAULT_ALLOWANCE if load.context is None else 0
         share = parse_allowance(default if allowance is None else allowance)
-        load = (
-            None if context is None else parse_context(context),
-            1 if concurrency is None else parse_count(concurrency, "concurrency"),
-            choose(DEFAULT_PRECISION if kv_precision is None else kv_precision, BYTES_EACH, "precision of the cache"),
-        )
         if task == "qlora" and precision and BYTES_EACH[precision] < 1:
             precision = None  # It says only what QLoRA does anyway.
         if size is not None:
-            return cls(size, task, precision or DEFAULT_PRECISION, share)
+            return cls(size, task, precision or DEFAULT_PRECISION, share, load=load)
         held = _as_held(model or "", task, precision)
-        return cls(Fraction(held.params), task, held.precision, share, held, *load)
+        if kv_precision is not None:
+            held = held.with_cache(choose(kv_precision, BYTES_EACH, "precision of the cache"))
+        if load.tensor_parallel and (fault := held.shard(load.tensor_parallel).fault):
+            allowed = some(size for size in TENSOR_SIZES if not held.shard(size).fault)
+            raise InputError(f"{held.name} cannot be split that way: {fault}. --tensor-parallel can be {allowed}.")
+        return cls(Fraction(held.params), task, held.precision, share, held, load)
+
+    @property
+    def serves(self) -> bool:
+        return self.task == "serve"
 
     @property
     def compute_precision(self) -> str:
@@ -102,37 +108,36 @@ class Job:
         return Fraction(0) if self.task == "serve" else self.params * ADAPTER_SHARE * FINETUNE_BYTES_EACH / GB
 
     @cached_property
-    def sequence_gb(self) -> Fraction:
-        """The KV cache of one sequence at the full context. Without a context, the allowance stands for the cache."""
-        if not (self.model and self.context):
-            return Fraction(0)
-        return Fraction(self.model.with_cache(self.kv_precision).shard().cache_bytes(self.context)) / GB
-
-    @property
-    def read_gb(self) -> Fraction:
-        assert self.model
-        whole = self.model.shard()
-        return Fraction(whole.dense_read_bytes + whole.expert_bytes * self.model.experts_read(1)) / GB
-
-    @property
     def kv_cache_gb(self) -> Fraction:
-        return self.sequence_gb * self.concurrency
+        """Of every sequence at the full context, counted once. Without a context, the allowance stands for it."""
+        if not (self.model and self.load.context and self.serves):
+            return Fraction(0)
+        return Fraction(self.model.shard(1).cache_bytes(self.load.context)) * self.load.concurrency / GB
+
+    @cached_property
+    def activations_gb(self) -> Fraction:
+        """Of one batch in training, where each layer's input is kept and the rest is computed again."""
+        if not (self.model and self.load.context) or self.serves:
+            return Fraction(0)
+        model = self.model
+        inputs = 2 * model.hidden_size * model.layers
+        one_layer = _LAYER_BYTES_PER_HIDDEN * model.hidden_size + _LAYER_BYTES_PER_MLP * model.mlp_size
+        tokens = self.load.context * self.load.batch_size
+        return Fraction(tokens * (inputs + one_layer + _LOGIT_BYTES * model.vocabulary), GB)
 
     @cached_property
     def need_gb(self) -> Fraction:
-        return (self.weights_gb + self.training_gb + self.kv_cache_gb) * (1 + self.allowance)
+        return (self.weights_gb + self.training_gb + self.kv_cache_gb + self.activations_gb) * (1 + self.allowance)
 
-    def max_concurrency(self, memory_gb: Fraction) -> int | None:
-        """How many sequences at the full context this much accelerator memory holds."""
-        spare = USABLE_SHARE * memory_gb / (1 + self.allowance) - self.weights_gb
-        return math.floor(spare / self.sequence_gb) if self.context else None
+    def room_gb(self, memory_gb: float) -> float:
+        """What a layout may put on a chip, beside the engine's own needs and the allowance."""
+        return (memory_gb * float(USABLE_SHARE - ENGINE_SHARE) - ENGINE_GB) / float(1 + self.allowance)
 
     def chips_needed(self, memory_gb: float) -> int:
         return math.ceil(self.need_gb / (USABLE_SHARE * exact(memory_gb)))
 
-    def instances_needed(self, memory_gb: float, chips_each: float) -> int | None:
-        """How many instances hold the model. None for a slice of a chip that is too small: slices are not pooled."""
-        share = chip_share(chips_each)
+    def instances_needed(self, memory_gb: float, share: Fraction) -> int | None:
+        """How many instances of `share` chips hold the model. None for a slice that is too small: they are not pooled."""
         instances = math.ceil(self.need_gb / (USABLE_SHARE * exact(memory_gb) * share))
         return None if share < 1 < instances else instances
 

@@ -170,6 +170,31 @@ class Grids(Table):
         unique = ("country", "city")
 
 
+class Engines(Table):
+    """One row per architecture of chips on which an engine for language models is known to run."""
+
+    architecture: str = pa.Field(description="As in the specifications.")
+    engine: str = pa.Field(description="The engine, or its port to these chips.")
+    image: str = pa.Field(nullable=True, description="vLLM's own container. Null if the chips need other software.")
+    source: str = pa.Field(description=SOURCE)
+    note: str = pa.Field(nullable=True, description=NOTE)
+
+    class Config:
+        unique = ("architecture",)
+
+
+class Speed(Table):
+    """One row per constant of the speed model, or fact about the measured runs that it was fitted to."""
+
+    name: str = pa.Field(description="The constant.")
+    value: float = pa.Field(gt=0, description="Its value.")
+    source: str = pa.Field(description=SOURCE)
+    note: str = pa.Field(nullable=True, description="What it stands for.")
+
+    class Config:
+        unique = ("name",)
+
+
 SEEDS: dict[str, type[Table]] = {
     "providers": Providers,
     "regions": Regions,
@@ -182,4 +207,6 @@ SEEDS: dict[str, type[Table]] = {
     "specifications": Specifications,
     "machine_series": MachineSeries,
     "grids": Grids,
+    "engines": Engines,
+    "speed": Speed,
 }

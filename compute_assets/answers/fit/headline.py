@@ -1,13 +1,16 @@
-"""The lines that a fit opens with: the cheapest deployment, and the one with the fewest chips."""
+"""The lines that a fit opens with: the pick, its layout, its speed and its zones."""
+
+from collections.abc import Iterator
 
 import polars as pl
 
 from compute_assets.answers.offerings import Offerings
 from compute_assets.planning.chips import ZONE, Row, chip_label
-from compute_assets.planning.memory import NETWORK, Job
+from compute_assets.planning.fit import Fit
+from compute_assets.planning.load import DEFAULT_MAX_TPOT_MS
+from compute_assets.planning.memory import FAST_DOMAIN, NETWORK, ONE_INSTANCE, Job
 from compute_assets.planning.money import BASE, money
-from compute_assets.planning.picks import HAS_FORMAT, Choices
-from compute_assets.text import plural, some
+from compute_assets.text import percent, plural, some
 from compute_assets.vocabulary import CHIP_KEY
 
 WAYS = {
@@ -16,85 +19,167 @@ WAYS = {
     "reserved_1y": "reserved for a year",
     "reserved_3y": "reserved for three years",
 }
+CATCHES = {
+    "size unknown": "the source does not say how many chips it has",
+    "slow network": "its machines are not known to have a fast network",
+    "speed unknown": "the chip's bandwidth or peak is unknown",
+    "own software": "vLLM's own builds do not run on the chip",
+    "converts": "the chip lacks the model's number format",
+    "sold out": "it was sold out there",
+    "restricted": "it is restricted there, so not every account can rent it",
+    "split": "no one machine of this kind holds the model",
+}
+_UNMEASURED = {
+    "chip": "No run on this chip",
+    "layout": "No run of such a layout",
+    "length": "No run this long",
+    "batch": "No run with such a batch",
+}
+_OLD_PRICE_DAYS = 90
 
 
-def headline(job: Job, choices: Choices, every: pl.DataFrame, chips: pl.DataFrame, offerings: Offerings) -> list[str]:
-    """`every` has the deployments, best first. Where no zone was observed, only the lineup can answer."""
-    if not offerings.observed:
-        # The lineup says nothing of a place that was asked about.
-        return _fewest(job, chips) if choices.by == "chip" and not offerings.gaps else []
-    usable, way = every.filter(choices.affordable), WAYS[choices.provisioning]
-    firm = every.filter(is_indicative=False)
-    priced, zones = (rows.select(ZONE).n_unique() for rows in (firm, every))
-    opening = f"Cheapest {way}, of {plural(priced, 'zone')} with a price" if 0 < priced < zones else f"Cheapest {way}"
-    if usable.height:
-        return [*_cheapest(job, opening, usable), *_fewest(job, usable)]
-    if choices.max_price is None or every.is_empty():
-        return []
-    return [
-        f"Nothing is known to cost {money(choices.max_price, BASE)} an hour or less.",
-        *_cheapest(job, opening, every),
-    ]
+def headline(fit: Fit, offerings: Offerings) -> Iterator[str]:
+    """Where no zone was observed, only the lineup can answer, and it says nothing of a place that was asked about."""
+    if not offerings.observed and (offerings.gaps or fit.choices.by == "zone"):
+        return
+    if (pick := fit.pick) is None:
+        yield from _no_pick(fit)
+        return
+    yield _opening(fit, pick)
+    others = fit.ranked.filter(fit.choices.affordable, pl.col("currency") != pl.lit(pick["currency"]))
+    for row in others.unique("currency", keep="first", maintain_order=True).iter_rows(named=True):
+        yield f"Cheapest in {row['currency']}: {_deployment(fit.job, row)}"
+    if pick["replicas"]:
+        yield _layout(fit.job, pick)
+    if pick["tpot_ms"]:
+        yield _speed(fit, pick)
+    elif pick["train_tokens_per_second"]:
+        yield _training(fit.job, pick)
+    if pick["zone_id"]:
+        yield _zones(fit, pick)
+    if fit.job.model is None and fit.knows_zones:
+        yield _fewest(fit)
 
 
-def _cheapest(job: Job, opening: str, usable: pl.DataFrame) -> list[str]:
-    """One for each currency. One that crosses the network is followed by the cheapest that does not."""
-    firm = usable.filter(is_indicative=False)
-    if firm.is_empty():
-        only = "only indicative prices" if usable["price_per_hour"].count() else "no price"
-        return [f"{opening}: not known. The snapshot has {only} for these offerings."]
-    lines, several = [], firm["currency"].n_unique() > 1
-    for (currency,), rows in firm.group_by("currency", maintain_order=True):
-        best = rows.row(0, named=True)
-        lines.append(f"{opening}{f', in {currency}' if several else ''}: {_deployment(job, best)}")
-        as_good = (
-            pl.col("has_precision").eq_missing(best["has_precision"]),
-            pl.col("availability") == best["availability"],
+def rounded(figure: float) -> str:
+    """A prediction has two digits that mean anything."""
+    return f"{float(f'{figure:.2g}'):,.10g}"
+
+
+def _no_pick(fit: Fit) -> Iterator[str]:
+    limit, best = fit.choices.max_price, fit.ranked.head(1).to_dicts()
+    if slow := fit.too_slow:
+        nothing = "Nothing without a further catch" if best else "Nothing"
+        yield (
+            f"{nothing} keeps {fit.planner.max_tpot:g} ms a token. The nearest is {chip_label(slow)}, at "
+            f"{slow['tpot_ms']:,.1f} ms with one request for each replica. Raise --max-tpot, or lower --precision."
         )
-        joined = rows.filter(*as_good, pl.col("span") != NETWORK)
-        if best["span"] == NETWORK and joined.height:
-            lines.append(f"Cheapest that crosses no network: {_deployment(job, joined.row(0, named=True))}")
-    return lines
+    elif limit is not None and best:
+        yield f"Nothing is known to cost {money(limit, BASE)} an hour or less."
+    for row in best:
+        yield f"With a catch: {_deployment(fit.job, row)}" if slow else _opening(fit, row)
+
+
+def _opening(fit: Fit, row: Row) -> str:
+    way = "at your price" if row["is_own_price"] else WAYS[fit.choices.provisioning]
+    if row["is_indicative"] is False:
+        return f"Cheapest {way}: {_deployment(fit.job, row)}"
+    if row["zone_id"] is None:
+        return f"Fewest chips: {_deployment(fit.job, row)}"
+    only = "only indicative prices" if fit.every["price_per_hour"].count() else "no price"
+    return f"Cheapest {way}: not known. The snapshot has {only} for these. Smallest: {_deployment(fit.job, row)}"
 
 
 def _deployment(job: Job, row: Row) -> str:
-    instances, rented = row["instances_needed"], f"{round(row['chips_rented'], 3):,.10g} {chip_label(row)}"
+    text = f"{round(row['chips_rented'] or row['chips_used'], 3):,.10g} {chip_label(row)}"
     if row["instance_type"]:
-        rented += f" in {instances:,} x {row['instance_type']}"
-    text = f"{money(row['price_per_hour'], row['currency'])} an hour for {rented}"
-    text += f", at {row['provider']} {row['zone_id']} ({row['country']}), as of {row['price_observed_on']}."
-    if row["span"] == NETWORK:
-        speed = f" ({row['network_gbps']:,g} Gb/s at most)" if row["network_gbps"] else ""
-        text += f" It crosses the network{speed}."
-    elif row["span"] is None and instances > 1:
-        text += " It may cross the network."
-    if row["availability"] != "available":
-        text += f" It is {row['availability'].replace('_', ' ')}."
-    return text + _doubts(job, row, max(1, round(row["chips_rented"])))
+        text += f" in {row['instances_needed']:,} x {row['instance_type']}"
+    if row["is_indicative"] is False:
+        text = f"{money(row['price_per_hour'], row['currency'])} an hour for {text}"
+    if row["zone_id"]:
+        text += f", at {row['provider']} {row['zone_id']} ({row['country']})"
+    if row["is_indicative"] is False and (day := row["price_observed_on"]):
+        age = (row["snapshot_date"] - day).days
+        text += f", as of {day}" + (f" (a price {age // 30} months old)" if age > _OLD_PRICE_DAYS else "")
+    if job.model is None and row["span"] == NETWORK:
+        text += f". It crosses the network{_network_speed(row)}"
+    catches = [CATCHES[name] for name in row["catches"].split(", ")] if row["catches"] else []
+    return f"{text}. Note that {', and '.join(catches)}." if catches else f"{text}."
 
 
-def _fewest(job: Job, rows: pl.DataFrame) -> list[str]:
-    """Of those with the format. Among equals the first in `rows` stands, or the one with the least memory."""
-    if "zone_id" not in rows.columns:
-        rows = rows.sort("memory_gb", "extended_tier", *CHIP_KEY)
-    elif rows["instances_needed"].count():
-        rows = rows.drop_nulls("instances_needed")
-    if rows.is_empty():
-        return []
-    best = rows.sort(HAS_FORMAT, "chips_needed", maintain_order=True).row(0, named=True)
-    text = f"Fewest chips: {best['chips_needed']:,} {chip_label(best)}"
-    if "zone_id" in rows.columns:
-        places = rows.filter(**{column: best[column] for column in CHIP_KEY})
-        text += f", in {plural(places.select(ZONE).n_unique(), 'zone')} ({some(places['country'].unique().sort(), 5)})"
-        if (least := min(places["chips_rented"].fill_null(0))) > best["chips_needed"]:
-            text += f", where the fewest for rent are {least:,.0f}"
-    return [f"{text}.{_doubts(job, best, best['chips_needed'])}"]
+def _network_speed(row: Row) -> str:
+    return f" ({row['network_gbps']:,g} Gb/s at most)" if row["network_gbps"] else ""
 
 
-def _doubts(job: Job, row: Row, chips: int) -> str:
-    text = f" The chip lacks {job.compute_precision.upper()}." if row["has_precision"] is False else ""
-    if job.model and job.task == "serve" and (heads := job.model.heads) % chips:
-        even = next((count for count in range(min(chips, row["chips_needed"]), heads + 1) if heads % count == 0), None)
-        way_out = "" if not even else f"; {even} of them do, and are enough" if even < chips else f"; {even} do"
-        text += f" {chips:,} chips do not divide the {heads} attention heads{way_out}."
-    return text
+def _layout(job: Job, row: Row) -> str:
+    size, stages, replicas, load = row["tensor_parallel"], row["pipeline_parallel"], row["replicas"], job.load
+    joined = {ONE_INSTANCE: "in one machine", FAST_DOMAIN: "in one fast domain"}
+    where = joined.get(row["span"], f"across the network{_network_speed(row)}")
+    if not job.serves:
+        chips = size * replicas
+        text = f"weights and state sharded over {chips:,} chips {where}" if chips > 1 else "one chip"
+        if load.context:
+            group = "each chip" if size == 1 else f"each group of {size} (tensor or sequence parallel)"
+            text += f", with {plural(load.batch_size, 'sequence')} of {load.context:,} tokens on {group}"
+        return f"Layout: {text}."
+    ways = [f"tensor parallel {size}"] if size > 1 else []
+    if row["expert_parallel"]:
+        ways.append("expert parallel")
+    if stages > 1:
+        ways.append(f"{stages} pipeline stages")
+    chips = f"{size * stages} chips {where} ({', '.join(ways)})" if ways else "one chip"
+    text = f"Layout: {plural(replicas, 'replica')}{', each' if replicas > 1 else ''} on {chips}"
+    if load.context:
+        text += f", with room for {plural(row['max_concurrency'], 'sequence')} of {load.context:,} tokens"
+    idle = round((row["chips_rented"] or 0) - row["chips_used"])
+    return f"{text}. {plural(idle, 'chip is', 'chips are')} idle." if idle > 0 else f"{text}."
+
+
+def _speed(fit: Fit, row: Row) -> str:
+    def ranged(column: str, unit: str) -> str:
+        return f"{rounded(row[column])} {unit} ({rounded(row[f'{column}_low'])} to {rounded(row[f'{column}_high'])})"
+
+    load, target = fit.job.load, fit.planner.max_tpot
+    figures = [ranged("tpot_ms", "ms a token"), ranged("ttft_ms", "ms to the first")]
+    figures.append(ranged("tokens_per_second", "tokens a second"))
+    if row["is_indicative"] is False:
+        figures.append(ranged("price_per_million_tokens", f"{row['currency']} a million"))
+    requests = (
+        f"{plural(load.concurrency, 'request')} of {load.input_tokens:,.0f} tokens in, {load.output_tokens:,.0f} out"
+    )
+    text = f"Speed for {requests if fit.job.model else 'one request, if the model is dense'}: {', '.join(figures)}."
+    if target and load.max_tpot is None:
+        text += f" The target is {target:g} ms"
+        text += " (--max-tpot)." if target == DEFAULT_MAX_TPOT_MS else f", as nothing keeps {DEFAULT_MAX_TPOT_MS:g}."
+    return f"{text} {_UNMEASURED[row['outside_measured']]} was measured." if row["outside_measured"] else text
+
+
+def _training(job: Job, row: Row) -> str:
+    text = f"Speed: {rounded(row['train_tokens_per_second'])} tokens a second, at an assumed "
+    text += f"{percent(job.load.utilization)} of the peak (--utilization)."
+    if row["train_hours"] is None:
+        return f"{text} --train-tokens gives hours and cost."
+    cost = f", and cost {rounded(row['train_cost'])} {row['currency']}" if row["is_indicative"] is False else ""
+    return f"{text} {job.load.train_tokens:,} tokens take {rounded(row['train_hours'])} hours{cost}."
+
+
+def _zones(fit: Fit, pick: Row) -> str:
+    """Of the same machine."""
+    machine = ("provider", "instance_type", *CHIP_KEY, "accelerator_count")
+    rows = fit.every.filter(**{column: pick[column] for column in machine})
+    text = f"Zones: {rows.select(ZONE).n_unique():,} list this machine, in {some(rows['country'].unique().sort())}"
+    if limited := rows.filter(pl.col("availability") != "available").select(ZONE).n_unique():
+        text += f" ({limited} restricted or sold out)"
+    same = rows.filter(price_per_hour=pl.lit(pick["price_per_hour"]), availability=pick["availability"])
+    return f"{text}. At this price: {some(same['zone_id'], 3)}." if same.height else f"{text}."
+
+
+def _fewest(fit: Fit) -> str:
+    """By the simple rule, among the chips that have the format."""
+    rows = fit.usable.drop_nulls("chips_used")
+    best = rows.sort(pl.col("has_precision").eq_missing(False), "chips_needed", maintain_order=True).row(0, named=True)
+    places = rows.filter(**{column: best[column] for column in CHIP_KEY})
+    text = f"Fewest chips: {best['chips_needed']:,} {chip_label(best)}, in {plural(places.select(ZONE).n_unique(), 'zone')}"
+    text += f" ({some(places['country'].unique().sort(), 5)})"
+    least = min(places["chips_rented"])
+    return f"{text}, where the fewest for rent are {least:,.0f}." if least > best["chips_needed"] else f"{text}."

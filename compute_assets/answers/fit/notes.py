@@ -8,18 +8,36 @@ from compute_assets.answers.fit.headline import WAYS
 from compute_assets.answers.offerings import Offerings, assumed_variants_note, note_on
 from compute_assets.answers.price_rows import currency_notes
 from compute_assets.planning.chips import ZONE
-from compute_assets.planning.memory import ADAPTER_SHARE, FINETUNE_BYTES_EACH, TIERS_BY_TASK, USABLE_SHARE, Job
+from compute_assets.planning.fit import Fit
+from compute_assets.planning.layouts import NO_BF16, NO_ENGINE, SLOW_NETWORK, SPEED_UNKNOWN, TOO_SLOW, TOO_SMALL
+from compute_assets.planning.memory import (
+    ADAPTER_SHARE,
+    ENGINE_GB,
+    ENGINE_SHARE,
+    FINETUNE_BYTES_EACH,
+    TIERS_BY_TASK,
+    USABLE_SHARE,
+    Job,
+)
 from compute_assets.planning.models.model import NF4_BITS
 from compute_assets.planning.money import BASE, money
 from compute_assets.planning.picks import Choices
-from compute_assets.text import date_span, percent, plural, some
+from compute_assets.text import percent, plural, some
 from compute_assets.vocabulary import CHIP_KEY, UNCLASSIFIED
 
-LIMITS = (
-    "This is a memory lower bound: a deployment must also match number formats and sharding. "
-    "Listed does not mean in stock, or sold on demand."
-)
-SHORT_LIMITS = "This is a memory lower bound, and listed does not mean in stock."
+_OBSTACLES = {
+    TOO_SMALL: "too small for the model and one sequence",
+    TOO_SLOW: "too slow for the target",
+    SPEED_UNKNOWN: "of unknown speed",
+    NO_ENGINE: "with no known engine (--all adds them)",
+    NO_BF16: "since the model overflows in FP16 and they lack BF16",
+    SLOW_NETWORK: "since training would cross machines that are not known to have a fast network",
+}
+
+
+def limits(job: Job) -> str:
+    what = "Speeds are predicted" if job.model else "A size alone gives a memory lower bound (--model plans a layout)"
+    return f"{what}, and listed does not mean in stock. --verbose says more."
 
 
 def need(job: Job) -> str:
@@ -34,15 +52,17 @@ def need(job: Job) -> str:
             f"{float(each):g} {'byte' if each == 1 else 'bytes'} ({basis}){allowance}. {usable}"
         )
     parts = [f"{_gb(job.weights_gb)} of weights ({_weights(job)})"]
-    if job.context:
-        load = f"{job.concurrency:,} x {job.context:,} tokens in {job.kv_precision.upper()}"
-        parts.append(f"{_gb(job.kv_cache_gb)} of KV cache ({load})")
+    if job.model and job.kv_cache_gb:
+        parts.append(f"{_gb(job.kv_cache_gb)} of KV cache ({job.model.kv_precision.upper()})")
     if job.task == "finetune":
         parts.append(f"{_gb(job.training_gb)} of gradients and Adam's state")
     elif job.task != "serve":
         rule = f"{float(ADAPTER_SHARE):.1%} of the parameters, at {FINETUNE_BYTES_EACH} bytes each"
         parts.append(f"{_gb(job.training_gb)} to train adapters ({rule})")
-    return f"Need: {_gb(job.need_gb)} = {' + '.join(parts)}{allowance if job.allowance else ''}. {usable}"
+    if job.activations_gb:
+        parts.append(f"{_gb(job.activations_gb)} of activations for each batch")
+    text = f"Need: {_gb(job.need_gb)} = {' + '.join(parts)}{allowance if job.allowance else ''}."
+    return text if job.model else f"{text} {usable}"
 
 
 def _weights(job: Job) -> str:
@@ -63,51 +83,63 @@ def _gb(size: Fraction) -> str:
 def on_model(job: Job) -> list[str]:
     if (model := job.model) is None:
         return []
-    notes = list(model.notes)
-    if job.context and model.max_context and job.context > model.max_context:
+    notes, context = list(model.notes), job.load.context
+    if context and model.max_context and context > model.max_context:
         notes.append(f"The context is longer than the {model.max_context:,} tokens that the model's config allows.")
-    if not job.context and job.task == "serve" and job.allowance:
-        notes.append("The allowance stands for the KV cache. --context and --concurrency compute it for your load.")
+    if not context and job.allowance:
+        part, flag = ("KV cache", "--concurrency") if job.serves else ("activations", "--batch-size")
+        notes.append(f"The allowance stands for the {part}. Give --context and {flag} to plan for your load.")
+    if model.is_gguf and not (job.serves and model.precision == model.stored_precision):
+        notes.append("A GGUF file gives only the shape here: this needs the model's original checkpoint.")
     if model.source.endswith("unverified"):
         notes.append(f"The built-in shape of {model.name} is unverified. Its config.json would confirm it.")
     return notes
 
 
-def sources(job: Job) -> list[str]:
-    notes = [f"Model: {job.model.source}."] if job.model else []
+def method(fit: Fit) -> list[str]:
+    job, notes = fit.job, []
+    if job.model:
+        engine = f"{ENGINE_GB} GB and {percent(float(ENGINE_SHARE))} for the engine's activations, graphs and buffers"
+        notes += [
+            f"Model: {job.model.source}.",
+            f"A layout uses {percent(float(USABLE_SHARE))} of a chip's memory, less {engine}.",
+        ]
     if job.task in ("lora", "qlora"):
         notes.append("The adapters' share and NF4's size are from Dettmers et al. (2023), QLoRA, arXiv:2305.14314.")
+    if job.serves:
+        sources = fit.lineup.seed("speed").filter(name="bandwidth_efficiency")["source"]
+        notes.append(
+            f"A range holds nine in ten measured runs. Tokens are output tokens. Speed model: {some(sources)}."
+        )
     return notes
 
 
-def on_speed(job: Job, rows: pl.DataFrame) -> list[str]:
-    if not rows["tokens_per_second"].count():
-        return []
-    load = f"{job.concurrency:,} sequences together" if job.concurrency > 1 else "one sequence"
-    if not job.context:
-        load = "one short sequence" if job.model else "one short sequence of a model without experts"
-    note = f"Tokens a second are the roofline's upper bound for decoding {load}. Real serving is slower"
-    note += ", and costs more for each token." if rows["price_per_million_tokens"].count() else "."
-    if job.model and job.model.experts and job.concurrency > 1:
-        note += " Many sequences read more experts than the bound counts."
-    return [note]
-
-
-def on_prices(every: pl.DataFrame, rows: pl.DataFrame, choices: Choices) -> list[str]:
-    """`every` has the deployments, whatever they cost."""
-    priced, way, notes = every.drop_nulls("price_per_hour"), WAYS[choices.provisioning], []
+def on_prices(fit: Fit, rows: pl.DataFrame) -> list[str]:
+    every, choices = fit.every, fit.choices
+    priced, way, said = every.drop_nulls("price_per_hour"), WAYS[choices.provisioning], []
     zones, unpriced = every.select(ZONE).unique(), every.join(priced, on=ZONE, how="anti")
-    if (days := rows["price_observed_on"].drop_nulls()).len():
-        notes.append(f"Prices are list prices {way} for the whole deployment, of {date_span(min(days), max(days))}.")
+    if rows["price_observed_on"].count():
+        said.append(f"List prices {way}, for the whole deployment.")
     if choices.max_price is not None and rows.height:
-        limit = f"{money(choices.max_price, BASE)} an hour {way}"
-        notes.append(f"Only offerings that are known to cost at most {limit} are listed.")
+        said.append(f"Only what is known to cost at most {money(choices.max_price, BASE)} an hour is listed.")
     if unpriced.height and (priced.height or choices.max_price):
-        count, providers = unpriced.select(ZONE).n_unique(), some(unpriced["provider"].unique().sort())
-        notes.append(
-            f"No price is known in {count} of {plural(zones.height, 'zone')} ({providers}), which may be cheaper."
-        )
-    return notes + currency_notes(priced, choices.rates, with_a_limit=choices.max_price is not None)
+        count, providers = unpriced.select(ZONE).n_unique(), some(unpriced["provider"].unique().sort(), 3)
+        said.append(f"No price in {count} of {plural(zones.height, 'zone')} ({providers}), which may be cheaper.")
+    named = {name: fit.chips.filter(fit.lineup.named([name])) for name in choices.own_prices}
+    if unused := [name for name, chips in named.items() if not chips.join(rows, on=CHIP_KEY, how="semi").height]:
+        said.append(f"No row has {some(unused)}, so your price for it is not used.")
+    currencies = currency_notes(priced, choices.rates, with_a_limit=choices.max_price is not None)
+    return [" ".join(said), *currencies] if said else currencies
+
+
+def on_obstacles(fit: Fit) -> list[str]:
+    """The chips on which nothing can be deployed, each under its first reason."""
+    rows = fit.considered if fit.knows_zones else fit.anywhere
+    rows = rows.filter(pl.col("obstacle").is_not_null().all().over(CHIP_KEY))
+    rows = rows.sort(pl.col("obstacle") == TOO_SMALL, maintain_order=True).unique(CHIP_KEY, keep="first").sort(CHIP_KEY)
+    return [
+        note for name, why in _OBSTACLES.items() for note in note_on(rows.filter(obstacle=name), f"Left out, {why}")
+    ]
 
 
 def on_carbon(rows: pl.DataFrame) -> list[str]:
@@ -139,7 +171,7 @@ def on_zones(rows: pl.DataFrame, uncounted: pl.DataFrame) -> list[str]:
             "An attachable offering is chips, or a TPU slice, sold apart from any instance type. "
             "Some sources list only its largest size."
         )
-    if elsewhere := uncounted.select(ZONE).n_unique():
+    if elsewhere := uncounted.filter(pl.col("obstacle").is_null()).select(ZONE).n_unique():
         notes.append(
             f"Left out: {plural(elsewhere, 'uncounted location')} (edge, government, outside any zone and the "
             "like) where it would also fit. They are in the zone_instances table."
@@ -158,10 +190,11 @@ def nothing_fits(offerings: Offerings, choices: Choices) -> str:
     return f"None of the observed zones lists an offering{of} that is known to hold it and suit the task.{missing}"
 
 
-def left_out(chips: pl.DataFrame, kept: pl.DataFrame, offered: pl.DataFrame, job: Job, every_tier: bool) -> list[str]:
+def left_out(chips: pl.DataFrame, fit: Fit, offered: pl.DataFrame) -> list[str]:
     """Notes on the chips that were not considered, each under one reason."""
-    verb = "serve" if job.task == "serve" else "finetune"
-    out = chips.join(kept, on=CHIP_KEY, how="anti").sort(CHIP_KEY)
+    job, every_tier = fit.job, fit.choices.every_tier
+    verb = "serve" if job.serves else "finetune"
+    out = chips.join(fit.chips, on=CHIP_KEY, how="anti").sort(CHIP_KEY)
     tier, has_memory = pl.col("extended_tier"), pl.col("memory_gb").is_not_null()
     too_low = ~tier.is_in([*TIERS_BY_TASK[job.task], UNCLASSIFIED]) & (not every_tier)
     unspecified = offered.join(chips, on="accelerator_model", how="anti").sort(CHIP_KEY)

@@ -5,123 +5,126 @@ from collections.abc import Iterator
 import polars as pl
 
 from compute_assets.answers.answer import Block
-from compute_assets.answers.chip_tables import OLDEST, TIER, ZONES, chip_name, few, starred, with_legend
-from compute_assets.planning.chips import Row, is_unverified
-from compute_assets.planning.memory import ONE_INSTANCE
+from compute_assets.answers.chip_tables import with_legend
+from compute_assets.answers.fit.headline import rounded
+from compute_assets.planning.chips import Row, chip_label, is_unverified
+from compute_assets.planning.fit import Fit
 from compute_assets.planning.money import money
+from compute_assets.planning.picks import IS_FIRM
 from compute_assets.text import cell_text, line_width, some
+from compute_assets.vocabulary import CHIP_KEY
 
-_SPEED, _ENERGY, _CARBON = "tok/s", "kWh", "kgCO2e"
-_WRAPPED = ("chip", "chips", "rent", "span")
+_ALTERNATIVES = 5
+_VENDORS = ("NVIDIA ", "AMD Instinct ", "AMD Radeon ", "AWS ", "Google ")
 _GAP = 2
+Cells = dict[str, str | None]
 
 
-def fit_table(rows: pl.DataFrame, sort: str | None) -> Iterator[Block]:
-    """A figure of which nothing is known gets no column."""
-    by_zone, each = "zone_id" in rows.columns, rows.to_dicts()
-    marked = starred(rows, [is_unverified(row, "memory_gb") or _speed_is_unverified(row) for row in each])
-    currencies = rows["currency"].drop_nulls().unique().to_list()
-    unit = currencies[0] if len(currencies) == 1 else "price"
-    hourly, per_token = f"{unit}/h", f"{unit}/Mtok"
-    figures = rows.select(
-        pl.col("max_concurrency").alias("seqs"),
-        pl.when(~pl.col("divides_heads").all()).then("divides_heads").alias("even"),
-        pl.col("tokens_per_second").round_sig_figs(3).alias(_SPEED),
-        _text("rented", [*map(_rented, each)]),
-        _text(hourly, [_price(row, "price_per_hour", len(currencies) > 1) for row in each]),
-        _text(per_token, [_price(row, "price_per_million_tokens", False) for row in each]),
+def alternatives(rows: pl.DataFrame, fit: Fit, spot_prices: pl.DataFrame) -> Iterator[Block]:
+    """The fastest, the cheapest on spot and the next best chips, and the cheapest of those that have a worse catch."""
+    listed, pick = fit.ranked.filter(fit.choices.affordable), fit.pick
+    if listed.is_empty():
+        return
+    speed = -pl.coalesce("tokens_per_second", "train_tokens_per_second")
+    chosen = {"fastest": listed.sort("rank", speed, nulls_last=True, maintain_order=True).head(1)}
+    if fit.choices.provisioning == "on_demand" and spot_prices.height:
+        chosen["on spot"] = fit.ranked_at(spot_prices).filter(fit.choices.affordable, ~pl.col("is_own_price")).head(1)
+    others = fit.best_of_each_chip().join(rows.select(CHIP_KEY), on=CHIP_KEY, how="semi", maintain_order="left")
+    others = others.filter(pl.col("obstacle").is_null(), pl.col("zone_id").is_not_null() | (not fit.knows_zones))
+    if pick:
+        others = others.filter(~pl.all_horizontal(pl.col(name) == pick[name] for name in CHIP_KEY))
+        cost = "train_cost" if fit.job.load.train_tokens else "price_per_hour"
+        cheaper = others.filter(
+            IS_FIRM, pl.col("currency") == pl.lit(pick["currency"]), pl.col(cost) < pl.lit(pick[cost])
+        )
+        chosen["cheaper"] = cheaper.sort(cost).head(1)
+    shown = pl.concat([found.select(CHIP_KEY) for name, found in chosen.items() if name != "on spot"])
+    others = others.join(shown, on=CHIP_KEY, how="anti", maintain_order="left").sort(
+        ~IS_FIRM, "rank", maintain_order=True
     )
-    if by_zone and rows["kg_co2e_per_hour"].count():
-        figures = figures.hstack([rows["kwh_per_hour"].round(2).alias(_ENERGY), _text(_CARBON, [*map(_carbon, each)])])
-    known = [column for column in figures if column.count()]
-    if by_zone:
-        table = marked.select(_zone_columns()).hstack(known)
+    chosen["also"] = others.head(_ALTERNATIVES - sum(found.height for found in chosen.values()))
+    cells = [{"": name} | _cells(row) for name, found in chosen.items() for row in found.iter_rows(named=True)]
+    yield from _table(
+        cells, ("tok/s", "zone", "layout"), fit, "--sort price or size lists every chip, and --by zone every zone."
+    )
+
+
+def every_row(rows: pl.DataFrame, fit: Fit) -> Iterator[Block]:
+    if fit.choices.by == "zone":
+        cells = [{"zone": None} | _cells(row) | _carbon(row) for row in rows.iter_rows(named=True)]
     else:
-        chip = _joined(chip_name(), _converts()).alias("chip")
-        countries = _text("countries", [few(codes, 3) for codes in rows["countries"].to_list()])
-        table = marked.select(chip, "memory_gb", pl.col("chips_needed").alias("chips"), _span().alias("span"))
-        table = table.hstack(known).hstack(marked.select(TIER, ZONES, countries, OLDEST))
-    kept = {"speed": [_SPEED], "carbon": [_ENERGY, _CARBON]}.get(sort or "", [])
-    spare = ("countries", "tier", "memory_gb", _ENERGY, "seqs", per_token, _CARBON, _SPEED)
-    dropped = _without_room(table, [name for name in spare if name not in kept])
-    meanings = {
-        "seqs": "the most sequences of this context that the chips hold",
-        "even": "whether the chips divide the attention heads; if not, the model must also be split by layer",
-        "rented": "instances x chips in each, of the best offering, which the prices are for; several instances can "
-        "cross the network even where span has a larger one",
-        per_token: "for a million tokens, with every rented chip at its bound",
-        _CARBON: "an hour, by the grid of the region (r) or the country (c)",
+        best = {chip_label(row): row for row in fit.best_of_each_chip().iter_rows(named=True)}
+        cells = [
+            {"chip": None, "needed": f"{row['chips_needed']:,}"}
+            | _cells(best[chip_label(row)])
+            | {"zones": row["zone_count"] and f"{row['zone_count']:,}"}
+            for row in rows.iter_rows(named=True)
+        ]
+    kept = {"speed": ("tok/s",), "carbon": ("kWh", "kgCO2e")}.get(fit.choices.sort or "", ())
+    spare = ("kWh", "tok/s", *(["zone"] if fit.choices.by == "chip" else []), "kgCO2e", "layout", "/Mtok", "ms/tok")
+    yield from _table(cells, tuple(name for name in spare if name not in kept), fit, "")
+
+
+def _cells(row: Row) -> Cells:
+    name = chip_label(row)
+    name = next((name.removeprefix(vendor) for vendor in _VENDORS if name.startswith(vendor)), name)
+    if is_unverified(row, "memory_gb") or is_unverified(row, "bandwidth_gb_s"):
+        name += "*"
+    if row.get("obstacle"):
+        return {"chip": name, "note": row["obstacle"].replace("_", " ")}
+    chips, speed = row["chips_rented"] or row["chips_used"], row["tokens_per_second"] or row["train_tokens_per_second"]
+    layout = row["replicas"] and f"{row['replicas']:,} x tp{row['tensor_parallel']}"
+    if (row["pipeline_parallel"] or 1) > 1:
+        layout += f" pp{row['pipeline_parallel']}"
+    machine = row["instance_type"] or row["offering_kind"]
+    mark = "~" if row["is_indicative"] else ""
+    return {
+        "chip": f"{cell_text(float(chips))} {name}" if chips else name,
+        "rent": f"{row['instances_needed']:,} x {machine}" if row["instances_needed"] else machine,
+        "layout": layout,
+        "ms/tok": row["tpot_ms"] and rounded(row["tpot_ms"]) + ("?" if row["outside_measured"] else ""),
+        "tok/s": speed and rounded(speed),
+        "an hour": row["price_per_hour"] and mark + money(row["price_per_hour"], row["currency"]),
+        "/Mtok": row["price_per_million_tokens"] and mark + money(row["price_per_million_tokens"]),
+        "hours": row["train_hours"] and rounded(row["train_hours"]),
+        "in all": row["train_cost"] and mark + rounded(row["train_cost"]),
+        "priced": "own" if row["is_own_price"] else row["price_observed_on"] and f"{row['price_observed_on']:%Y-%m}",
+        "zone": row["zone_id"] and f"{row['country']} {row['provider']} {row['zone_id']}",
+        "note": row["catches"],
     }
-    table = table.drop(dropped)
-    legend = [" ".join(f"{name}: {meaning}." for name, meaning in meanings.items() if name in table.columns)]
-    if rows["is_indicative"].any():
-        legend.append("~ is indicative: the machine is not sold on demand, or the price leaves out the host.")
-    if dropped:
-        legend.append(f"No room for {some(dropped)}: --format csv has every column.")
-    return with_legend(table, [line for line in legend if line], ["rented", hourly, per_token, _CARBON])
 
 
-def _zone_columns() -> list[pl.Expr]:
-    """The instance type settles the variant, so the chips are named in short."""
-    named = pl.when(pl.col("instance_type") != "").then("instance_type").otherwise("offering_kind")
-    beyond = pl.when(pl.col("span") != ONE_INSTANCE).then(pl.format("({})", _span()))
-    stock = pl.when(pl.col("availability") != "available").then(pl.format("({})", "availability"))
-    count = pl.col("chips_rented").round(3).cast(pl.String).str.strip_suffix(".0")
-    model = pl.col("accelerator_model").str.replace(r"^(NVIDIA|AMD Instinct|AMD Radeon|AWS|Google) ", "")
-    return [
-        _joined("country", "provider", "zone_id").alias("zone"),
-        _joined(pl.format("{} x", "instances_needed"), named, beyond, stock).alias("rent"),
-        _joined(count, model, _converts()).alias("chips"),
-    ]
+def _carbon(row: Row) -> Cells:
+    if (carbon := row["kg_co2e_per_hour"]) is None:
+        return {}
+    return {"kWh": f"{row['kwh_per_hour']:,.2f}", "kgCO2e": f"{carbon:,.3f}{row['grid_basis'][0]}"}
 
 
-def _joined(*parts: str | pl.Expr) -> pl.Expr:
-    return pl.concat_str(parts, separator=" ", ignore_nulls=True)
-
-
-def _span() -> pl.Expr:
-    speed = pl.col("network_gbps").cast(pl.String).str.strip_suffix(".0")
-    return pl.coalesce(pl.format("{} {} Gb/s", "span", speed), "span")
-
-
-def _converts() -> pl.Expr:
-    return pl.when(~pl.col("has_precision")).then(pl.lit("(converts)"))
-
-
-def _text(name: str, cells: list[str | None]) -> pl.Series:
-    return pl.Series(name, cells, pl.String)
-
-
-def _speed_is_unverified(row: Row) -> bool:
-    return row["tokens_per_second"] is not None and is_unverified(row, "bandwidth_gb_s")
-
-
-def _rented(row: Row) -> str | None:
-    """Chips that `span` puts in one instance may be cheapest in several."""
-    instances, chips = row.get("priced_instances_needed"), row.get("priced_chips_rented")
-    return f"{instances:,} x {cell_text(chips / instances)}" if instances and chips else None
-
-
-def _price(row: Row, column: str, with_currency: bool) -> str | None:
-    if row[column] is None:
-        return None
-    return ("~" if row["is_indicative"] else "") + money(row[column], row["currency"] if with_currency else "")
-
-
-def _carbon(row: Row) -> str | None:
-    return None if row["kg_co2e_per_hour"] is None else f"{row['kg_co2e_per_hour']:,.3f}{row['grid_basis'][0]}"
-
-
-def _without_room(table: pl.DataFrame, spare: list[str]) -> list[str]:
-    """The spare columns to drop, from the first, so that most rows fit on a line. The rest are wrapped."""
-    widths = {}
-    for column in table:
-        cells = sorted(map(cell_text, column), key=len) or [""]
-        whole = [cells[len(cells) * 3 // 4], *" ".join(cells).split()] if column.name in _WRAPPED else cells
-        widths[column.name] = _GAP + max(map(len, [column.name, *whole]))
-    dropped = []
+def _table(cells: list[Cells], spare: tuple[str, ...], fit: Fit, hint: str) -> Iterator[Block]:
+    """A figure of which nothing is known gets no column. `spare` columns go, from the first, until most rows fit."""
+    names = dict.fromkeys(name for row in sorted(cells, key=len, reverse=True) for name in row)
+    columns = {name: [row.get(name) or None for row in cells] for name in names}
+    columns = {name: column for name, column in columns.items() if any(column)}
+    widths = {name: _GAP + max(len(name), _usual_width(column)) for name, column in columns.items()}
+    dropped: list[str] = []
     for name in spare:
-        if name in widths and sum(widths.values()) - _GAP > line_width():
+        if name in widths and sum(widths.values()) - _GAP > line_width() and (name != "tok/s" or fit.job.serves):
             dropped.append(name)
-            del widths[name]
-    return dropped
+            del widths[name], columns[name]
+    marks = {
+        "? unlike any measured run.": any("?" in (cell or "") for cell in columns.get("ms/tok", ())),
+        "~ no machine is sold at this price.": any("~" in (cell or "") for cell in columns.get("an hour", ())),
+        "kgCO2e: an hour, by the grid of the region (r) or the country (c).": "kgCO2e" in columns,
+        f"No room for {some(dropped)}: --format csv has every column.": dropped and not hint,
+        hint: hint,
+    }
+    legend = " ".join(meaning for meaning, applies in marks.items() if applies)
+    figures = ("needed", "ms/tok", "tok/s", "an hour", "/Mtok", "hours", "in all", "zones", "kWh", "kgCO2e")
+    if columns:
+        table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+        yield from (block for block in with_legend(table, [legend], figures) if not isinstance(block, str) or block)
+
+
+def _usual_width(column: list[str | None]) -> int:
+    """A few long cells of a long table are wrapped."""
+    return sorted(len(cell or "") for cell in column)[len(column) * 9 // 10]
