@@ -120,7 +120,8 @@ class Fit:
         chips = chips.with_columns(max_instance_chips=pl.coalesce("largest", "max_instance_chips")).drop("largest")
         rows = pl.concat([self.considered.clear(), on_any_machine(chips, self.lineup, self.planner)], how="diagonal")
         rows = with_catches(with_costs(rows, own_price(self.choices.own_prices, self.lineup)), self.job)
-        return rows.sort("rank", "train_cost", "price_per_hour", "chips_used", "memory_gb", *CHIP_KEY, nulls_last=True)
+        order = ("rank", "train_cost", "price_per_hour", "chips_used", pl.col("outside_measured").is_not_null())
+        return rows.sort(*order, "memory_gb", *CHIP_KEY, nulls_last=True)
 
     @cached_property
     def _contest(self) -> pl.DataFrame:

@@ -194,7 +194,9 @@ class Planner:
         state, activations = float(job.weights_gb + job.training_gb), float(job.activations_gb)
         # A chip holds two whole layers: the one that it computes, and the next.
         gathered = 2 * float(job.weights_gb) / model.layers
-        for size in self._tensor_sizes(model, machine):
+        sizes = self._tensor_sizes(model, machine)
+        # Only activations are a reason to share a sequence.
+        for size in sizes if activations else sizes[:1]:
             spare = room - (activations + gathered) / size
             if size == 1 and state + activations <= room:
                 chips = 1

@@ -97,6 +97,7 @@ class Hardware(NamedTuple):
     """To the chips that share its layers, in one direction."""
     link_latency: float
     """As a multiple of NVLink's."""
+    rated_peak: float
 
     @classmethod
     def of(cls, chip: Row, share: float, chips: int, constants: Constants) -> "Hardware | None":
@@ -108,7 +109,9 @@ class Hardware(NamedTuple):
         if chip["has_fast_fabric"] and chips <= (chip["fast_domain_chips"] or chips):
             link, latency = (chip["interconnect_gb_s"] or constants["unknown_fabric_gb_s"]) / 2, 1
         half = chip["dense_bf16_or_fp16_tflops"] or peak
-        return cls(bandwidth * share * GB, peak * share * _TERA, half * share * _TERA, link * GB, latency)
+        # The measured chips have the best-tuned kernels, and power to spare.
+        reached = share * _TERA * (1 if _was_measured(chip, constants) else constants["unmeasured_peak_share"])
+        return cls(bandwidth * share * GB, peak * reached, half * reached, link * GB, latency, peak * share * _TERA)
 
 
 def seconds(work: Work, chip: Hardware, batch: float, c: Constants) -> tuple[float, float]:
@@ -134,7 +137,7 @@ def seconds(work: Work, chip: Hardware, batch: float, c: Constants) -> tuple[flo
 def least_seconds(work: Work, chip: Hardware, batch: float) -> float:
     """The roofline's bound on a step."""
     reading = _bytes_read(work._replace(cache_bytes=work.least_cache_bytes), batch)
-    return max(reading / chip.bandwidth, batch * work.token_flop / chip.peak)
+    return max(reading / chip.bandwidth, batch * work.token_flop / chip.rated_peak)
 
 
 def _bytes_read(work: Work, batch: float) -> float:
@@ -142,10 +145,14 @@ def _bytes_read(work: Work, batch: float) -> float:
     return work.dense_bytes + experts + batch * work.cache_bytes
 
 
+def _was_measured(chip: Row, constants: Constants) -> bool:
+    return RUNS_ON + chip_label(chip) in constants
+
+
 def outside_measured(chip: Row, work: Work, batch: int, stages: int, constants: Constants) -> str | None:
     """The first way in which a replica is unlike all the runs behind the constants."""
     unlike = {
-        "chip": RUNS_ON + chip_label(chip) not in constants,
+        "chip": not _was_measured(chip, constants),
         "layout": stages > 1 or work.chips > constants["most_chips"],
         "length": work.input_tokens + work.output_tokens > constants["most_tokens"],
         "batch": batch > constants["most_sequences"],

@@ -134,12 +134,12 @@ def _answer(offerings: Offerings, job: Job, choices: Choices) -> tuple[Answer, F
         details = notes.on_zones(rows, deployments(machines(offerings.uncounted, chips, lineup), lineup, fit.planner))
         credits += context_credits(selection.con, REGIONS, CARBON)
     else:
-        presence = offerings.with_presence(chips.select(*CHIP_KEY, "vendor", "kind"), fit.usable, lineup)
+        presence = offerings.with_presence(chips.select(*CHIP_KEY, "vendor"), fit.usable, lineup)
         if offerings.narrowed or (choices.max_price and offerings.observed):
             presence = presence.filter(pl.col("zone_count") > 0)
-        rows = fit.by_chip(presence.drop("vendor", "kind"))
+        rows = fit.by_chip(presence.drop("vendor"))
         rows = rows.filter(choices.affordable)
-        caveats, details = notes.on_unsized_chips(fit.usable), offerings.unseen_note(rows)
+        caveats, details = [], [*notes.on_unsized_chips(fit.usable), *offerings.unseen_note(rows)]
 
     asked_about = known.join(offerings.counted, on=CHIP_KEY, how="semi") if of_zones or offerings.narrowed else known
     left_out = [*notes.left_out(asked_about, fit, offerings.counted.filter(named)), *notes.on_obstacles(fit)]
@@ -149,14 +149,19 @@ def _answer(offerings: Offerings, job: Job, choices: Choices) -> tuple[Answer, F
         caveats.insert(0, notes.nothing_fits(offerings, choices))
     caveats += [*notes.on_model(job), *notes.on_prices(fit, rows), notes.limits(job)]
     opening = [*headline(fit, offerings), notes.need(job)]
+    remarks = lineup_notes(selection, lineup, choices.chips)
     lists_all = of_zones or choices.sort is not None or choices.every_tier
     found = Answer(
         rows=rows,
         headline=opening,
         beside_rows=opening,
-        layout=lambda: every_row(rows, fit) if lists_all else alternatives(rows, fit, spot),
+        layout=lambda: (
+            every_row(rows, fit)
+            if lists_all
+            else alternatives(fit, spot, [*opening, *caveats, *remarks, *offerings.gaps])
+        ),
         caveats=caveats,
-        remarks=lineup_notes(selection, lineup, choices.chips),
+        remarks=remarks,
         full_notes=lambda: [*details, *notes.on_memory(rows), *notes.method(fit)],
         credits=lambda: credits,
     )

@@ -36,7 +36,7 @@ _OBSTACLES = {
 
 
 def limits(job: Job) -> str:
-    what = "Speeds are predicted" if job.model else "A size alone gives a memory lower bound (--model plans a layout)"
+    what = "Speeds are predicted" if job.model else "This is a memory lower bound (--model plans a layout)"
     return f"{what}, and listed does not mean in stock. --verbose says more."
 
 

@@ -1,11 +1,11 @@
 """A fit, laid out for reading in a terminal. CSV and JSON give every column instead."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from compute_assets.answers.answer import Block
-from compute_assets.answers.chip_tables import with_legend
+from compute_assets.answers.answer import Block, Table
 from compute_assets.answers.fit.headline import rounded
 from compute_assets.planning.chips import Row, chip_label, is_unverified
 from compute_assets.planning.fit import Fit
@@ -14,44 +14,51 @@ from compute_assets.planning.picks import IS_FIRM
 from compute_assets.text import cell_text, line_width, some
 from compute_assets.vocabulary import CHIP_KEY
 
-_ALTERNATIVES = 5
+_MOST_ROWS, _MOST_LINES = 6, 25
+# Two empty lines, the table's heading and legend, and the three notes that every answer may have.
+_OTHER_LINES = 8
 _VENDORS = ("NVIDIA ", "AMD Instinct ", "AMD Radeon ", "AWS ", "Google ")
 _GAP = 2
 Cells = dict[str, str | None]
 
 
-def alternatives(rows: pl.DataFrame, fit: Fit, spot_prices: pl.DataFrame) -> Iterator[Block]:
-    """The fastest, the cheapest on spot and the next best chips, and the cheapest of those that have a worse catch."""
+def alternatives(fit: Fit, spot_prices: pl.DataFrame, beside: Sequence[str]) -> Iterator[Block]:
+    """The fastest, the cheapest on spot, and as many other chips as leave room for the lines `beside` the table."""
     listed, pick = fit.ranked.filter(fit.choices.affordable), fit.pick
     if listed.is_empty():
         return
-    speed = -pl.coalesce("tokens_per_second", "train_tokens_per_second")
-    chosen = {"fastest": listed.sort("rank", speed, nulls_last=True, maintain_order=True).head(1)}
+    speed, chosen = pl.coalesce("tokens_per_second", "train_tokens_per_second"), {}
+    if fit.knows_zones:
+        chosen["fastest"] = listed.sort("rank", -speed, nulls_last=True, maintain_order=True).head(1)
     if fit.choices.provisioning == "on_demand" and spot_prices.height:
         chosen["on spot"] = fit.ranked_at(spot_prices).filter(fit.choices.affordable, ~pl.col("is_own_price")).head(1)
-    others = fit.best_of_each_chip().join(rows.select(CHIP_KEY), on=CHIP_KEY, how="semi", maintain_order="left")
-    others = others.filter(pl.col("obstacle").is_null(), pl.col("zone_id").is_not_null() | (not fit.knows_zones))
-    if pick:
-        others = others.filter(~pl.all_horizontal(pl.col(name) == pick[name] for name in CHIP_KEY))
-        cost = "train_cost" if fit.job.load.train_tokens else "price_per_hour"
-        cheaper = others.filter(
-            IS_FIRM, pl.col("currency") == pl.lit(pick["currency"]), pl.col(cost) < pl.lit(pick[cost])
-        )
-        chosen["cheaper"] = cheaper.sort(cost).head(1)
-    shown = pl.concat([found.select(CHIP_KEY) for name, found in chosen.items() if name != "on spot"])
-    others = others.join(shown, on=CHIP_KEY, how="anti", maintain_order="left").sort(
-        ~IS_FIRM, "rank", maintain_order=True
-    )
-    chosen["also"] = others.head(_ALTERNATIVES - sum(found.height for found in chosen.values()))
+    others = pl.concat([listed, fit.usable.drop_nulls("chips_used")]).filter("has_engine", ~pl.col("has_slow_network"))
+    if pick and pick["is_indicative"] is False:
+        price = pl.col("price_per_hour")
+        cost = pl.coalesce("train_cost", price)
+        alike = others.filter(IS_FIRM, currency=pick["currency"])
+        if not fit.job.serves and not pick["train_cost"]:
+            chosen["per token"] = alike.sort("rank", price / speed, nulls_last=True, maintain_order=True).head(1)
+        # Only a worse catch keeps a cheaper one from being the pick.
+        chosen["cheaper"] = alike.filter(cost < (pick["train_cost"] or pick["price_per_hour"])).head(1)
+    shown = [listed.head(1 if pick else 0), *(found for name, found in chosen.items() if name != "on spot")]
+    others = others.join(pl.concat(shown), on=CHIP_KEY, how="anti", maintain_order="left")
+    chosen["also"] = others.unique(CHIP_KEY, keep="first", maintain_order=True).head(_MOST_ROWS)
     cells = [{"": name} | _cells(row) for name, found in chosen.items() for row in found.iter_rows(named=True)]
-    yield from _table(
-        cells, ("tok/s", "zone", "layout"), fit, "--sort price or size lists every chip, and --by zone every zone."
-    )
+    room = _MOST_LINES - _OTHER_LINES - sum(len(textwrap.wrap(line, line_width() - 2)) for line in beside)
+    hint = "--sort size or --by zone lists all."
+    yield from _table(cells[: min(_MOST_ROWS, max(2, room))], ("tok/s", "/Mtok", "layout", "where"), fit, hint)
 
 
 def every_row(rows: pl.DataFrame, fit: Fit) -> Iterator[Block]:
     if fit.choices.by == "zone":
-        cells = [{"zone": None} | _cells(row) | _carbon(row) for row in rows.iter_rows(named=True)]
+        cells = [
+            {"zone": f"{row['country']} {row['provider']} {row['zone_id']}"}
+            | _cells(row)
+            | _carbon(row)
+            | {"where": None}
+            for row in rows.iter_rows(named=True)
+        ]
     else:
         best = {chip_label(row): row for row in fit.best_of_each_chip().iter_rows(named=True)}
         cells = [
@@ -61,7 +68,7 @@ def every_row(rows: pl.DataFrame, fit: Fit) -> Iterator[Block]:
             for row in rows.iter_rows(named=True)
         ]
     kept = {"speed": ("tok/s",), "carbon": ("kWh", "kgCO2e")}.get(fit.choices.sort or "", ())
-    spare = ("kWh", "tok/s", *(["zone"] if fit.choices.by == "chip" else []), "kgCO2e", "layout", "/Mtok", "ms/tok")
+    spare = ("kWh", "tok/s", "where", "kgCO2e", "layout", "/Mtok", "ms/tok")
     yield from _table(cells, tuple(name for name in spare if name not in kept), fit, "")
 
 
@@ -73,7 +80,8 @@ def _cells(row: Row) -> Cells:
     if row.get("obstacle"):
         return {"chip": name, "note": row["obstacle"].replace("_", " ")}
     chips, speed = row["chips_rented"] or row["chips_used"], row["tokens_per_second"] or row["train_tokens_per_second"]
-    layout = row["replicas"] and f"{row['replicas']:,} x tp{row['tensor_parallel']}"
+    is_plain = row["train_tokens_per_second"] and row["tensor_parallel"] == 1
+    layout = None if is_plain else row["replicas"] and f"{row['replicas']:,} x tp{row['tensor_parallel']}"
     if (row["pipeline_parallel"] or 1) > 1:
         layout += f" pp{row['pipeline_parallel']}"
     machine = row["instance_type"] or row["offering_kind"]
@@ -89,7 +97,7 @@ def _cells(row: Row) -> Cells:
         "hours": row["train_hours"] and rounded(row["train_hours"]),
         "in all": row["train_cost"] and mark + rounded(row["train_cost"]),
         "priced": "own" if row["is_own_price"] else row["price_observed_on"] and f"{row['price_observed_on']:%Y-%m}",
-        "zone": row["zone_id"] and f"{row['country']} {row['provider']} {row['zone_id']}",
+        "where": row["zone_id"] and f"{row['country']} {row['provider']}",
         "note": row["catches"],
     }
 
@@ -112,8 +120,9 @@ def _table(cells: list[Cells], spare: tuple[str, ...], fit: Fit, hint: str) -> I
             dropped.append(name)
             del widths[name], columns[name]
     marks = {
+        "* rests on an unverified figure.": any("*" in (cell or "") for cell in columns.get("chip", ())),
         "? unlike any measured run.": any("?" in (cell or "") for cell in columns.get("ms/tok", ())),
-        "~ no machine is sold at this price.": any("~" in (cell or "") for cell in columns.get("an hour", ())),
+        "~ is only indicative.": any("~" in (cell or "") for cell in columns.get("an hour", ())),
         "kgCO2e: an hour, by the grid of the region (r) or the country (c).": "kgCO2e" in columns,
         f"No room for {some(dropped)}: --format csv has every column.": dropped and not hint,
         hint: hint,
@@ -122,7 +131,9 @@ def _table(cells: list[Cells], spare: tuple[str, ...], fit: Fit, hint: str) -> I
     figures = ("needed", "ms/tok", "tok/s", "an hour", "/Mtok", "hours", "in all", "zones", "kWh", "kgCO2e")
     if columns:
         table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
-        yield from (block for block in with_legend(table, [legend], figures) if not isinstance(block, str) or block)
+        yield Table(table, figures)
+        if legend:
+            yield legend
 
 
 def _usual_width(column: list[str | None]) -> int:
