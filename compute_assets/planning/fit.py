@@ -1,6 +1,6 @@
 """Every way to deploy a job, the pick among them, and the rows that list them by chip or by zone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from compute_assets.planning.chips import ZONE, Row
 from compute_assets.planning.costs import COSTS, ENERGY, PRICE, own_price, with_costs, with_energy, with_prices
 from compute_assets.planning.deployments import deployments, divides_heads, machines, on_any_machine
-from compute_assets.planning.layouts import TOO_SLOW, Planner
+from compute_assets.planning.layouts import TOO_SLOW, Machine, Planner
 from compute_assets.planning.lineup import Lineup
 from compute_assets.planning.load import DEFAULT_MAX_TPOT_MS
 from compute_assets.planning.memory import NETWORK, Job
@@ -154,6 +154,13 @@ class Fit:
     def pick(self) -> Row | None:
         """A tighter target never makes a deployment with a worse catch the pick, since it might be a cheaper one."""
         return None if self.too_slow else _first(self.ranked.filter(self.choices.affordable))
+
+    def instances_at(self, target: float) -> int | None:
+        """How many of the pick's machines would keep another target."""
+        if self.pick is None or self.pick["zone_id"] is None:
+            return None
+        machine = Machine.of(self.pick, self.lineup, for_rent=True)
+        return replace(self.planner, max_tpot=target).plan(machine).instances_needed
 
     def best_of_each_chip(self) -> pl.DataFrame:
         """One with a price if there is one. A chip that no zone can deploy has its plan in any machine."""

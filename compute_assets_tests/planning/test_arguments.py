@@ -3,19 +3,19 @@ from fractions import Fraction
 import pytest
 
 from compute_assets.errors import InputError
-from compute_assets.planning.arguments import parse_allowance, parse_params
+from compute_assets.planning.arguments import parse_allowance, parse_size
 
 
 @pytest.mark.parametrize(
     "size", ["70B", "70b", " 70 B ", "70e9", "7E10", "70bn", "70 billion", "0.07T", "70,000M", 70e9, 70_000_000_000]
 )
 def test_ways_to_write_seventy_billion(size):
-    assert parse_params(size) == 70 * 10**9
+    assert parse_size(size) == 70 * 10**9
 
 
 @pytest.mark.parametrize(("size", "params"), [("1.8T", 18 * 10**11), ("350M", 350 * 10**6), (".5b", 5 * 10**8)])
 def test_sizes_are_read_exactly(size, params):
-    assert parse_params(size) == params
+    assert parse_size(size) == params
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_sizes_are_read_exactly(size, params):
 )
 def test_a_bad_size_is_refused_with_its_cause(size, cause):
     with pytest.raises(InputError, match=cause):
-        parse_params(size)
+        parse_size(size)
 
 
 def test_an_allowance_is_a_percentage():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compute_assets.planning.memory import Job, span
+from compute_assets.planning.memory import Job, chip_share, span
 
 
 def job(params, task="serve", precision="bf16", allowance=0):
@@ -37,9 +37,9 @@ def test_an_exact_multiple_does_not_round_up_but_one_more_parameter_does(chips, 
 
 @pytest.mark.parametrize("sixth", [1 / 6, 0.1667, 0.166666])
 def test_a_slice_has_only_its_share_and_is_never_pooled(sixth):
-    assert job("1.8B").instances_needed(24, sixth) == 1
-    assert job("1.8001B").instances_needed(24, sixth) is None
-    assert job("7B").instances_needed(24, sixth) is None
+    assert job("1.8B").instances_needed(24, chip_share(sixth)) == 1
+    assert job("1.8001B").instances_needed(24, chip_share(sixth)) is None
+    assert job("7B").instances_needed(24, chip_share(sixth)) is None
 
 
 @pytest.mark.parametrize(

@@ -142,11 +142,9 @@ def _answer(offerings: Offerings, job: Job, choices: Choices) -> tuple[Answer, F
         caveats, details = [], [*notes.on_unsized_chips(fit.usable), *offerings.unseen_note(rows)]
 
     asked_about = known.join(offerings.counted, on=CHIP_KEY, how="semi") if of_zones or offerings.narrowed else known
-    left_out = [*notes.left_out(asked_about, fit, offerings.counted.filter(named)), *notes.on_obstacles(fit)]
-    # Someone who named a chip, or got no pick, needs to know why one is missing.
-    (caveats if choices.chips or not fit.pick else details).extend(left_out)
-    if offerings.observed and fit.every.is_empty():
-        caveats.insert(0, notes.nothing_fits(offerings, choices))
+    # Someone who named a chip, or got no deployment, needs to know why one is missing.
+    (caveats if choices.chips else details).extend(notes.left_out(asked_about, fit, offerings.counted.filter(named)))
+    (caveats if choices.chips or not (fit.ranked.height or fit.too_slow) else details).extend(notes.on_obstacles(fit))
     caveats += [*notes.on_model(job), *notes.on_prices(fit, rows), notes.limits(job)]
     opening = [*headline(fit, offerings), notes.need(job)]
     remarks = lineup_notes(selection, lineup, choices.chips)

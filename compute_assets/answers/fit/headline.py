@@ -43,7 +43,7 @@ def headline(fit: Fit, offerings: Offerings) -> Iterator[str]:
     if not offerings.observed and (offerings.gaps or fit.choices.by == "zone"):
         return
     if (pick := fit.pick) is None:
-        yield from _no_pick(fit)
+        yield from _no_pick(fit, offerings)
         return
     yield _opening(fit, pick)
     others = fit.ranked.filter(fit.choices.affordable, pl.col("currency") != pl.lit(pick["currency"]))
@@ -66,7 +66,7 @@ def rounded(figure: float) -> str:
     return f"{float(f'{figure:.2g}'):,.10g}"
 
 
-def _no_pick(fit: Fit) -> Iterator[str]:
+def _no_pick(fit: Fit, offerings: Offerings) -> Iterator[str]:
     limit, best = fit.choices.max_price, fit.ranked.head(1).to_dicts()
     if slow := fit.too_slow:
         nothing = "Nothing without a further catch" if best else "Nothing"
@@ -76,6 +76,12 @@ def _no_pick(fit: Fit) -> Iterator[str]:
         )
     elif limit is not None and best:
         yield f"Nothing is known to cost {money(limit, BASE)} an hour or less."
+    elif fit.knows_zones and fit.every.is_empty():
+        of = f" of {some(fit.choices.chips)}" if fit.choices.chips else ""
+        missing = f" Not fully observed: {some(offerings.providers_missing)}." if offerings.providers_missing else ""
+        yield f"None of the observed zones lists an offering{of} that is known to hold it and suit the task.{missing}"
+    else:
+        yield "No pick: no machine of a known size is known to suit the job."
     for row in best:
         yield f"With a catch: {_deployment(fit.job, row)}" if slow else _opening(fit, row)
 
@@ -127,7 +133,7 @@ def _layout(job: Job, row: Row) -> str:
         ways.append("expert parallel")
     if stages > 1:
         ways.append(f"{stages} pipeline stages")
-    chips = f"{size * stages} chips {where} ({', '.join(ways)})" if ways else "one chip"
+    chips = f"{size * stages} chips ({', '.join(ways)}) {where}" if ways else "one chip"
     text = f"Layout: {plural(replicas, 'replica')}{', each' if replicas > 1 else ''} on {chips}"
     if load.context:
         text += f", with room for {plural(row['max_concurrency'], 'sequence')} of {load.context:,} tokens"
@@ -151,7 +157,11 @@ def _speed(fit: Fit, row: Row) -> str:
     if target and load.max_tpot is None:
         text += f" The target is {target:g} ms"
         text += " (--max-tpot)." if target == DEFAULT_MAX_TPOT_MS else f", as nothing keeps {DEFAULT_MAX_TPOT_MS:g}."
-    return f"{text} {_UNMEASURED[row['outside_measured']]} was measured." if row["outside_measured"] else text
+    if row["outside_measured"]:
+        text += f" {_UNMEASURED[row['outside_measured']]} was measured."
+    if target and (fewer := fit.instances_at(2 * target)) and 2 * fewer <= row["instances_needed"]:
+        text += f" At {2 * target:g} ms, {fewer:,} of the {row['instances_needed']:,} machines would do."
+    return text
 
 
 def _training(job: Job, row: Row) -> str:
@@ -167,11 +177,11 @@ def _zones(fit: Fit, pick: Row) -> str:
     """Of the same machine."""
     machine = ("provider", "instance_type", *CHIP_KEY, "accelerator_count")
     rows = fit.every.filter(**{column: pick[column] for column in machine})
-    text = f"Zones: {rows.select(ZONE).n_unique():,} list this machine, in {some(rows['country'].unique().sort())}"
+    text = f"Zones: {rows.select(ZONE).n_unique():,} list this machine, in {some(rows['country'].unique().sort(), 5)}"
     if limited := rows.filter(pl.col("availability") != "available").select(ZONE).n_unique():
         text += f" ({limited} restricted or sold out)"
     same = rows.filter(price_per_hour=pl.lit(pick["price_per_hour"]), availability=pick["availability"])
-    return f"{text}. At this price: {some(same['zone_id'], 3)}." if same.height else f"{text}."
+    return f"{text}. At this price: {some(same['zone_id'], 2)}." if same.height else f"{text}."
 
 
 def _fewest(fit: Fit) -> str:

@@ -5,7 +5,7 @@ from fractions import Fraction
 import polars as pl
 
 from compute_assets.answers.fit.headline import WAYS
-from compute_assets.answers.offerings import Offerings, assumed_variants_note, note_on
+from compute_assets.answers.offerings import assumed_variants_note, note_on
 from compute_assets.answers.price_rows import currency_notes
 from compute_assets.planning.chips import ZONE
 from compute_assets.planning.fit import Fit
@@ -21,7 +21,6 @@ from compute_assets.planning.memory import (
 )
 from compute_assets.planning.models.model import NF4_BITS
 from compute_assets.planning.money import BASE, money
-from compute_assets.planning.picks import Choices
 from compute_assets.text import percent, plural, some
 from compute_assets.vocabulary import CHIP_KEY, UNCLASSIFIED
 
@@ -182,12 +181,6 @@ def on_zones(rows: pl.DataFrame, uncounted: pl.DataFrame) -> list[str]:
 def on_memory(rows: pl.DataFrame) -> list[str]:
     unverified = rows.filter(pl.col("unverified").str.contains(r"\b(all|memory_gb)\b"))
     return [*assumed_variants_note(rows), *note_on(unverified, "Sized by an unverified memory figure")]
-
-
-def nothing_fits(offerings: Offerings, choices: Choices) -> str:
-    missing = f" Not fully observed: {some(offerings.providers_missing)}." if offerings.providers_missing else ""
-    of = f" of {some(choices.chips)}" if choices.chips else ""
-    return f"None of the observed zones lists an offering{of} that is known to hold it and suit the task.{missing}"
 
 
 def left_out(chips: pl.DataFrame, fit: Fit, offered: pl.DataFrame) -> list[str]:

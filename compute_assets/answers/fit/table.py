@@ -14,7 +14,7 @@ from compute_assets.planning.picks import IS_FIRM
 from compute_assets.text import cell_text, line_width, some
 from compute_assets.vocabulary import CHIP_KEY
 
-_MOST_ROWS, _MOST_LINES = 6, 25
+_MOST_ROWS, _MOST_LINES, _MOST_TIMES = 6, 25, 4
 # Two empty lines, the table's heading and legend, and the three notes that every answer may have.
 _OTHER_LINES = 8
 _VENDORS = ("NVIDIA ", "AMD Instinct ", "AMD Radeon ", "AWS ", "Google ")
@@ -29,7 +29,11 @@ def alternatives(fit: Fit, spot_prices: pl.DataFrame, beside: Sequence[str]) -> 
         return
     speed, chosen = pl.coalesce("tokens_per_second", "train_tokens_per_second"), {}
     if fit.knows_zones:
-        chosen["fastest"] = listed.sort("rank", -speed, nulls_last=True, maintain_order=True).head(1)
+        # Where memory is short, a layout is fast only because it takes a machine for every few requests.
+        in_proportion = pl.col("instances_needed") <= _MOST_TIMES * listed["instances_needed"][0]
+        chosen["fastest"] = (
+            listed.filter(in_proportion).sort("rank", -speed, nulls_last=True, maintain_order=True).head(1)
+        )
     if fit.choices.provisioning == "on_demand" and spot_prices.height:
         chosen["on spot"] = fit.ranked_at(spot_prices).filter(fit.choices.affordable, ~pl.col("is_own_price")).head(1)
     others = pl.concat([listed, fit.usable.drop_nulls("chips_used")]).filter("has_engine", ~pl.col("has_slow_network"))
