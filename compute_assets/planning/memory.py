@@ -109,7 +109,7 @@ class Job:
 
     @cached_property
     def kv_cache_gb(self) -> Fraction:
-        """Of every sequence at the full context, counted once. Without a context, the allowance stands for it."""
+        """Of every sequence at the full context, counted once. Without one, the allowance stands for it."""
         if not (self.model and self.load.context and self.serves):
             return Fraction(0)
         return Fraction(self.model.shard(1).cache_bytes(self.load.context)) * self.load.concurrency / GB

@@ -72,7 +72,18 @@ def test_chips_that_cannot_do_the_task_need_all(cli):
         ("--model llama-3.1-8b --context 8k --concurrency 0", 2, "whole number"),
         ("--model llama-3.1-8b --context long", 2, "32768 or 32k"),
         ("--model llama-3.1-8b --context 8k --kv-precision fp9", 2, "Did you mean fp8"),
-        ("--model llama-3.1-8b --context 8k --task lora", 2, "only serving"),
+        ("--model llama-3.1-8b --context 8k --concurrency 2 --task lora", 2, "--concurrency is for serving"),
+        ("--model llama-3.1-8b --train-tokens 1B", 2, "Add --task"),
+        ("--model llama-3.1-8b --task lora --batch-size 4", 2, "Add --context"),
+        ("--model llama-3.1-8b --task lora --train-tokens 2", 2, "as in 2B"),
+        ("--model llama-3.1-8b --task lora --utilization 0.4", 2, "from 1 to 100"),
+        ("--model llama-3.1-8b --max-tpot 0.05", 2, "in ms"),
+        ("--model llama-3.1-8b --context 8k --input-tokens 8k", 2, "more than the context"),
+        ("--params 7B --tensor-parallel 2", 2, "Use --model"),
+        ("--params 7B --own-price 2.10", 2, "h100=2.10"),
+        ("--params 7B --own-price h100=2,10", 2, "price of h100"),
+        ("--params 7B --own-price h1000=2", 2, "Did you mean H100"),
+        ("--params 7B --own-price h100=2 --own-price H100=3", 2, "two prices"),
         ("--params 7B --task qlora --precision fp8", 2, "--task lora"),
         ("--params 7B --chip h1000", 2, "Did you mean H100"),
         ("--params 7B --sort cost", 2, "price, size, speed, carbon"),
@@ -247,8 +258,8 @@ def test_by_chip_counts_only_the_zones_that_can_serve(synthetic_store):
 def test_a_zone_with_only_an_unknown_or_absurd_size_is_named_in_a_note(store_path, cli, chip, count):
     unsized, whole = Offering("odd", 4, 16, chip, count), Offering("whole", 4, 16, "L4", 8)
     publish(store_path, DAY, aws=catalogue({"eu-west-1": {"a": [unsized], "b": [unsized, whole]}}))
-    result = cli("fit", "--params", "405B")
+    result = cli("fit", "--params", "405B", "--verbose")
 
     assert result.code == 0
-    assert "Counted in 1 zone where the source does not say" in " ".join(result.out.split())
+    assert "Counted in 1 zone where the source does not say" in result.err
     assert compute_assets.fit("405B", by="zone")["instances_needed"].to_list() == [None, 7]

@@ -74,20 +74,20 @@ def test_the_format_comes_first_then_stock_then_price_or_size():
 
 @pytest.mark.parametrize("by", ["chip", "zone"])
 def test_the_answer_opens_with_the_cheapest_in_each_currency_and_the_fewest_chips(cli, by):
-    result = cli(*FIT, "--by", by)
+    result = cli(*FIT, "--by", by, "--sort", "size")
     assert opening(result).startswith(
-        "Cheapest on demand, of 6 zones with a price, in USD: 10.00 USD an hour for 8 NVIDIA L40S in 1 x l40s.8x, at "
+        "Cheapest on demand: 10.00 USD an hour for 8 NVIDIA L40S in 1 x l40s.8x, at "
         "aws cheapest (DE), as of 2026-01-05. "
-        "Cheapest on demand, of 6 zones with a price, in EUR: 8.00 EUR an hour"
+        "Cheapest in EUR: 8.00 EUR an hour"
     )
     assert "Fewest chips: 1 NVIDIA H200 SXM, in 2 zones (DE), where the fewest for rent are 8." in opening(result)
-    assert "--rate EUR=N" in result.out and "No price is known in 1 of 8 zones (aws)" in result.out
+    assert "--rate EUR=N" in result.out and "No price in 1 of 8 zones (aws)" in result.out
     assert "~5.00" in result.out and max(map(len, result.out.splitlines())) <= 120
 
 
 def test_a_rate_lets_currencies_be_compared(cli):
     result = cli(*FIT, "--rate", "EUR=1.10")
-    assert "price: 8.80 USD an hour for 8 NVIDIA L4" in opening(result) and "1 EUR = 1.1 USD" in result.out
+    assert "demand: 8.80 USD an hour for 8 NVIDIA L4" in opening(result) and "1 EUR = 1.1 USD" in result.out
 
 
 def test_an_indicative_price_is_never_the_cheapest(cli):
@@ -111,43 +111,48 @@ def test_a_highest_price_keeps_only_what_is_known_to_be_within_it(cli):
     assert opening(cli(*FIT, "--max-price", "0.5")).startswith("Nothing is known to cost 0.500 USD an hour or less.")
 
 
-def test_a_deployment_is_priced_whole_and_shows_the_network_that_it_crosses(cli):
+def test_a_deployment_is_priced_whole_and_shows_any_network_that_a_replica_crosses(cli):
     load = {"model": "llama-3.1-70b", "context": "32k", "concurrency": 200, "chip": "h100"}
     [row] = compute_assets.fit(**load, by="zone").filter(zone_id="format").to_dicts()
-    assert (row["instances_needed"], row["price_per_hour"], row["network_gbps"]) == (4, 200, 3200)
-    assert row["price_per_million_tokens"] == pytest.approx(200 / (row["tokens_per_second"] * 3600) * 1e6)
+    assert (row["instances_needed"], row["price_per_hour"], row["network_gbps"]) == (6, 300, None)
+    assert row["price_per_million_tokens"] == pytest.approx(300 / (row["tokens_per_second"] * 3600) * 1e6)
     [chip] = compute_assets.fit(**load).filter(accelerator_variant="SXM").to_dicts()
-    assert (chip["price_per_hour"], chip["priced_instances_needed"], chip["network_gbps"]) == (200, 4, 3200)
+    assert (chip["price_per_hour"], chip["priced_instances_needed"], chip["network_gbps"]) == (300, 6, None)
     assert "It crosses the network (3,200 Gb/s at most)" in opening(cli("fit", "--params", "405B", "--chip", "h100"))
     assert compute_assets.fit(**JOB, by="zone")["network_gbps"].count() == 0
 
 
 def test_the_table_of_chips_says_how_many_instances_a_price_is_for(cli):
-    out = cli("fit", "--params", "405B", "--chip", "L40S").out
-    assert " 4 x 8 " in next(line for line in out.splitlines() if line.startswith("NVIDIA L40S"))
+    out = cli("fit", "--params", "405B", "--chip", "L40S", "--sort", "price").out
+    assert next(line for line in out.splitlines() if line.startswith("32 L40S")).split()[2:6] == [
+        "27",
+        "4",
+        "x",
+        "l40s.8x",
+    ]
 
 
-def test_spare_chips_are_no_reason_to_rent_more(cli, store_path, monkeypatch):
+def test_chips_that_the_heads_cannot_use_are_idle(cli, store_path, monkeypatch):
     twelve = Offering("l40s.12x", 96, 768, "L40S", 12)
     publish(store_path, DAY, aws=catalogue({"eu-west-1": {"a": [twelve]}}, prices=[price(twelve, 9, "eu-west-1")]))
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
 
     said = opening(cli("fit", "--model", "llama-3.1-70b"))
-    assert "12 chips do not divide the 64 attention heads; 8 of them do, and are enough." in said
+    assert "1 replica on 8 chips (tensor parallel 8) in one machine. 4 chips are idle." in said
 
 
-def test_a_zone_counts_the_chips_that_are_rented():
+def test_a_chips_row_has_the_layout_of_its_best_offering():
     load = {"model": "llama-3.1-70b", "context": "32k", "concurrency": 200, "chip": "h200"}
     rows = [compute_assets.fit(**load, by=by).row(0, named=True) for by in ("chip", "zone")]
-    assert [row["max_concurrency"] for row in rows] == [211, 270]
-    assert rows[1]["tokens_per_second"] == pytest.approx(rows[0]["tokens_per_second"] * 24 / 19)
+    assert [row["max_concurrency"] for row in rows] == [234, 234]
+    assert rows[1]["tokens_per_second"] == rows[0]["tokens_per_second"]
     assert rows[0]["price_per_million_tokens"] == rows[1]["price_per_million_tokens"] > 0
     assert (rows[0]["priced_chips_rented"], rows[0]["priced_tokens_per_second"]) == (24, rows[1]["tokens_per_second"])
 
 
-def test_a_cheapest_that_crosses_the_network_is_followed_by_one_that_does_not(cli):
+def test_a_size_alone_gets_no_pick_across_an_ordinary_network_if_one_machine_will_do(cli):
     text = opening(cli("fit", "--params", "300B", "--precision", "fp8", "--provider", "aws"))
-    assert "20.00 USD an hour for 16 NVIDIA L40S" in text and "no network: 50.00 USD an hour for 8 NVIDIA H100" in text
+    assert text.startswith("Cheapest on demand: 50.00 USD an hour for 8 NVIDIA H100")
 
 
 def test_fallback_zones_on_the_same_hardware():

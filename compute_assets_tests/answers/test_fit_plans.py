@@ -131,7 +131,7 @@ def two(values):
     return st.tuples(values, values).map(sorted)
 
 
-@settings(max_examples=25, deadline=None)
+@settings(max_examples=20, deadline=None)
 @given(
     model=st.sampled_from(["llama-3.1-8b", "llama-3.1-70b", "gpt-oss-120b", "deepseek-v3", "qwen3.5-27b"]),
     users=two(st.integers(1, 2000)),

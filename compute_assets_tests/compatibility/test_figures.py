@@ -38,7 +38,7 @@ QUESTIONS = (
     "trend --group EU --chip H100",
     "chips",
     "roofline h200 l4 --workload batch",
-    "fit --model llama-3.1-70b --context 8192 --concurrency 20",
+    "fit --params 70B",
     "fit --params 70B --group EU --by zone --sort price",
 )
 # In 0.2.0 these take no --last-known: they read it, or read no zones, in any case.
@@ -64,6 +64,11 @@ def corrected(old, question, clouds):
     """0.2.0's shares named only the method's clouds as missing. It gave 0 domestic zones where no cloud is based."""
     missing, homes = clouds
     row = dict(old)
+    if question.startswith("fit"):
+        # These were bounds, and are now expected figures.
+        return {
+            name: value for name, value in row.items() if not name.endswith(("tokens_per_second", "million_tokens"))
+        }
     if question.startswith("shares") and "--provider" not in question:
         names = {*(old["providers_missing"] or "").split(","), *missing.get(old["country"], ())} - {""}
         row["providers_missing"] = ",".join(sorted(names)) or old["providers_missing"]
@@ -88,7 +93,8 @@ def test_the_rows_are_the_same(question, old_rows, clouds, real_opened, use_stor
     expected, rows = old_rows[question], cli(*question.split(), "--format", "json").json()
     assert expected and len(rows) == len(expected)
     for row, old in zip(rows, expected, strict=True):
-        assert {column: row[column] for column in old} == corrected(old, question, clouds)
+        kept = corrected(old, question, clouds)
+        assert {column: row[column] for column in kept} == kept
 
 
 @pytest.mark.parametrize("table", ["zones", "zone_tiers", "zone_accelerators", "instance_prices", "gpu_counts"])

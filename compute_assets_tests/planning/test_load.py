@@ -30,7 +30,7 @@ def test_llama_70b_for_200_users_at_32k_tokens(cli):
     assert row["tpot_ms_low"] < row["tpot_ms"] < row["tpot_ms_high"] and row["ttft_ms_low"] < row["ttft_ms"]
     assert row["tokens_per_second"] < row["tokens_per_second_high"] <= row["tokens_per_second_bound"]
     text = " ".join(cli(*arguments).out.split())
-    assert text.startswith("Fewest chips: 32 NVIDIA H200 SXM. Layout: 4 replicas, each on 8 chips (tensor parallel 8)")
+    assert text.startswith("Fewest chips: 24 NVIDIA H200 SXM. Layout: 3 replicas, each on 8 chips (tensor parallel 8)")
     assert "141.1 GB of weights" in text and "The target is 50 ms" in text and "No run this long" in text
 
 

@@ -5,12 +5,12 @@ import pytest
 import compute_assets
 from benchmarks import speed_fit
 from compute_assets.reference.seeds import load_seeds
-from compute_assets_tests.support.shared import SHARED
+from compute_assets_tests.support.shared import SHARED, needs_shared
 
 RUNS = SHARED / "recordings/serving/runs.csv"
 SEED = dict(load_seeds()["speed"].select("name", "value").rows())
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not RUNS.is_file(), reason="needs the measured runs")]
+pytestmark = [pytest.mark.slow, needs_shared]
 
 
 @pytest.fixture(scope="module")
