@@ -83,7 +83,7 @@ def read_runs(path, constants):
         chips = sized(lineup.chips, lineup.seed("engines"), job_of(name, precision), every_tier=True)
         return {chip_label(chip): chip for chip in chips.to_dicts()}
 
-    rows = pl.read_csv(path, schema_overrides={"engine_version": pl.String})
+    rows = pl.read_csv(path, infer_schema_length=None)
     labels = {
         name: chip_label(lineup.chips.filter(lineup.named([name.replace("_", " ")])).row(0, named=True))
         for name in rows["chip"].unique()

@@ -32,7 +32,7 @@ QUESTIONS = {
     "compare": (CHANGES, "Show what changed between two days, and why."),
     "chips": (PLANNING, "List chips, their specifications, and how many zones and countries offer each."),
     "roofline": (PLANNING, "Show the most that chips can reach on a job, and whether memory or compute binds."),
-    "fit": (PLANNING, "Show how many chips a model needs, in which zones it fits, and what it costs there."),
+    "fit": (PLANNING, "Show what to rent for a model, where, what it costs and how fast it will be."),
 }
 """Each with its heading and its line in --help."""
 

@@ -137,7 +137,7 @@ class Job:
         return math.ceil(self.need_gb / (USABLE_SHARE * exact(memory_gb)))
 
     def instances_needed(self, memory_gb: float, share: Fraction) -> int | None:
-        """How many instances of `share` chips hold the model. None for a slice that is too small: they are not pooled."""
+        """How many instances of `share` chips hold the model. None for too small a slice: those are not pooled."""
         instances = math.ceil(self.need_gb / (USABLE_SHARE * exact(memory_gb) * share))
         return None if share < 1 < instances else instances
 

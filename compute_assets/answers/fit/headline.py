@@ -189,7 +189,7 @@ def _fewest(fit: Fit) -> str:
     rows = fit.usable.drop_nulls("chips_used")
     best = rows.sort(pl.col("has_precision").eq_missing(False), "chips_needed", maintain_order=True).row(0, named=True)
     places = rows.filter(**{column: best[column] for column in CHIP_KEY})
-    text = f"Fewest chips: {best['chips_needed']:,} {chip_label(best)}, in {plural(places.select(ZONE).n_unique(), 'zone')}"
-    text += f" ({some(places['country'].unique().sort(), 5)})"
+    text = f"Fewest chips: {best['chips_needed']:,} {chip_label(best)}"
+    text += f", in {plural(places.select(ZONE).n_unique(), 'zone')} ({some(places['country'].unique().sort(), 5)})"
     least = min(places["chips_rented"])
     return f"{text}, where the fewest for rent are {least:,.0f}." if least > best["chips_needed"] else f"{text}."
