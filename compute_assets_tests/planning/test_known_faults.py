@@ -58,6 +58,14 @@ def test_a_plausible_stated_memory_is_kept_when_no_variant_matches(store):
     ]
 
 
+@pytest.mark.parametrize(("chip", "count", "memory"), [("A100", 8, 320), ("T4", 4, 64), ("H100", 2, 160)])
+def test_an_import_with_the_memory_of_the_machine_is_refused(cli, tmp_path, chip, count, memory):
+    rows = f"region,country,zone,instance_type,accelerator,accelerator_count,vram\nr,NO,z,big,{chip},{count},{memory}\n"
+    (tmp_path / "own.csv").write_text(rows)
+    result = cli("import", "--provider", "fjord", str(tmp_path / "own.csv"), "--dry-run")
+    assert result.code != 0 and "Give the memory of one chip" in " ".join(result.err.split())
+
+
 def test_every_chip_with_both_16_bit_formats_has_one_peak_for_them():
     both = compute_assets.chips().filter(pl.col("number_formats").str.contains("bf16 fp16")).drop_nulls("half_format")
     expected = set(both.select("accelerator_model", "accelerator_variant", "dense_bf16_or_fp16_tflops").rows())

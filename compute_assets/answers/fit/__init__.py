@@ -15,11 +15,11 @@ from compute_assets.answers.fit.headline import headline
 from compute_assets.answers.fit.table import alternatives, every_row
 from compute_assets.answers.named_chips import lineup_notes, lineup_of
 from compute_assets.answers.offerings import Offerings, names_a_place, read_offerings, select_if_published
-from compute_assets.answers.options import Chips, Names, Option, Rates, Scope
-from compute_assets.answers.price_rows import priced_offerings
+from compute_assets.answers.options import Chips, Force, Names, Option, Rates, Scope
+from compute_assets.answers.price_rows import doubt_notes, priced_offerings
 from compute_assets.answers.question import question
 from compute_assets.errors import InputError
-from compute_assets.files import write_whole
+from compute_assets.files import write_output
 from compute_assets.marts import context as estimates
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.costs import PLACE
@@ -75,7 +75,7 @@ def fit(
     ] = None,
     rate: Rates = None,
     launch: Annotated[str | Path | None, Option("Write the pick as a SkyPilot task.", "FILE")] = None,
-    force: Annotated[bool, Option("Replace a file that is already there.")] = False,
+    force: Force = False,
     **scope: Unpack[Scope],
 ) -> Iterator[Answer]:
     """What to rent for a model, what it costs and how fast it is: one row per chip and variant, or per zone.
@@ -145,6 +145,8 @@ def _answer(offerings: Offerings, job: Job, choices: Choices) -> tuple[Answer, F
     # Someone who named a chip, or got no deployment, needs to know why one is missing.
     (caveats if choices.chips else details).extend(notes.left_out(asked_about, fit, offerings.counted.filter(named)))
     (caveats if choices.chips or not (fit.ranked.height or fit.too_slow) else details).extend(notes.on_obstacles(fit))
+    if selection:
+        details += doubt_notes(selection.read("doubted_prices").filter(named, provisioning=choices.provisioning))
     caveats += [*notes.on_model(job), *notes.on_prices(fit, rows), notes.limits(job)]
     opening = [*headline(fit, offerings), notes.need(job)]
     remarks = lineup_notes(selection, lineup, choices.chips)
@@ -172,9 +174,7 @@ def _write_task(fit: Fit, file: str | Path, force: bool) -> str:
     if fit.pick is None or fit.pick["zone_id"] is None:
         raise InputError("There is no pick to launch. The same command without --launch says why.")
     (text, start), path = task_file(fit.job, fit.pick, fit.choices.provisioning), user_path(file)
-    if path.exists() and not force:
-        raise InputError(f"{path} is already there. Add --force to replace it.")
-    write_whole(path, text.encode())
+    write_output(path, text.encode(), force=force)
     return f"Wrote the task. Start it with: {start.format(file=shlex.quote(str(path)))}"
 
 
