@@ -49,7 +49,7 @@ class Answer:
     remarks: Sequence[str] = ()
     """Notes on the call and not on the figures, such as how a name was read, or where a chart was written."""
     notes: Callable[[], Sequence[str]] = tuple
-    """Three short lines at most."""
+    """A few short lines."""
     full_notes: Callable[[], Sequence[str]] = tuple
     """With --verbose, these and the credits take the place of `notes`."""
     credits: Callable[[], Credits] = Credits
@@ -88,8 +88,8 @@ def answer_from(
         caveats=caveats,
         beside_rows=beside_rows,
         remarks=remarks,
-        notes=lambda: notes.short_notes(selection, cited),
-        full_notes=lambda: [*notes.full_notes(selection, cited), *details],
+        notes=lambda: notes.short_notes(selection, cited, every_day=beyond_the_day),
+        full_notes=lambda: [*notes.full_notes(selection, cited, every_day=beyond_the_day), *details],
         credits=lambda: selection_credits(selection) + credits(),
     )
 

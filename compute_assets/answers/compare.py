@@ -12,7 +12,7 @@ from compute_assets import clock
 from compute_assets.answers.answer import Answer, Table, answer_from
 from compute_assets.answers.credits import credits_of
 from compute_assets.answers.many_days import Span, from_macro, providers_seen, select_up_to
-from compute_assets.answers.notes import NOTE_WIDTH, provider_dates
+from compute_assets.answers.notes import NOTE_WIDTH, provider_dates, seeds_note
 from compute_assets.answers.options import Option
 from compute_assets.answers.question import question
 from compute_assets.errors import InputError
@@ -105,7 +105,7 @@ def answer(comparison: Comparison, by: By = "zone", cited: str | None = None) ->
         beyond_the_day=True,
     )
     name = f"As of {selection.day} ({cited}): where chips are on offer, not how many are installed."
-    return replace(found, id=cited, notes=lambda: [name, *dates])
+    return replace(found, id=cited, notes=lambda: [name, *dates, *seeds_note(selection)])
 
 
 def _require(selection: Selection, days: tuple[date, date]) -> None:

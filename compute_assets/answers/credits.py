@@ -1,5 +1,6 @@
 """Whose data an answer rests on, and how to cite it."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 from duckdb import DuckDBPyConnection
 
+from compute_assets.answers.notes import seeds_note
 from compute_assets.marts import context
 from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span
@@ -94,6 +96,18 @@ def context_credits(con: DuckDBPyConnection, *names: str) -> Credits:
 
 def citation(selection: Selection) -> str:
     how = "as last known" if selection.last_known else "as observed"
-    only = f", providers {', '.join(selection.providers)} only" if selection.providers else ""
+    only = f", providers {','.join(selection.providers)} only" if selection.providers else ""
     which = f"{how} on {selection.day}, snapshot_id {selection.full_id}{only}"
-    return f"{TITLE}: {which}. Computed with compute-assets {selection.snapshot['code_version']} by {METHOD}."
+    cited = f"{TITLE}: {which}. Computed with compute-assets {selection.snapshot['code_version']} by {METHOD}."
+    return " ".join([cited, *seeds_note(selection)])
+
+
+def tiers_name(selection: Selection) -> str:
+    """Any overridden seed can move a zone's tier, so the method is then no longer named as their source."""
+    return "Tiers by overridden seeds" if selection.overrides else "The OECD.AI method's tiers"
+
+
+def repeat_options(selection: Selection) -> str:
+    """The options with which a command gives the selection's figures again."""
+    providers = ["--provider", ",".join(selection.providers)] if selection.providers else []
+    return shlex.join(["--snapshot", selection.full_id, *providers])

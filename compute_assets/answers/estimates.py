@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from compute_assets.answers.answer import Answer
 from compute_assets.answers.credits import Credits
+from compute_assets.answers.notes import seeds_note
 from compute_assets.answers.unknowns import Places, as_places, places_asked
 from compute_assets.marts import context
 from compute_assets.marts.context import GRID, OF_COUNTRY, OF_REGION
@@ -23,10 +24,8 @@ _TIER_1 = RANKED_TIERS[0]
 def answer_of_estimates(selection: Selection, answer: Answer, credits: Credits) -> Answer:
     """For figures that rest on the context alone: what the day observed is beside the point, and the credit is not."""
     cited = selection.full_id
-    as_of = f"As of {selection.day} ({cited})."
-    return replace(
-        answer, id=cited, notes=lambda: [as_of, *credits], full_notes=lambda: [as_of], credits=lambda: credits
-    )
+    said = [f"As of {selection.day} ({cited}).", *seeds_note(selection)]
+    return replace(answer, id=cited, notes=lambda: [*said, *credits], full_notes=lambda: said, credits=lambda: credits)
 
 
 def _total(column: pl.Expr) -> pl.Expr:

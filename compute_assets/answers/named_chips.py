@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from compute_assets.answers.notes import overridden
 from compute_assets.marts.selection import Selection
 from compute_assets.planning.arguments import listed
 from compute_assets.settings import Settings
@@ -70,4 +71,6 @@ def lineup_notes(selection: Selection | None, lineup: "Lineup", names: list[str]
             "Chips are described by today's seeds. The id was published with others, so --snapshot may give other "
             "figures. `compute-assets rebuild` makes ids with today's seeds."
         )
+    if lineup.seeds.overridden and not (selection and selection.snapshot["seeds_hash"] == lineup.seeds.hash):
+        notes.append(overridden(lineup.seeds.overridden))
     return notes

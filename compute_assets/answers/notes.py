@@ -1,6 +1,7 @@
 """What must be said beside a snapshot's figures."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date
 
 import polars as pl
@@ -18,8 +19,8 @@ _MORE = "--verbose has the sources and limits."
 NOTE_WIDTH = 120
 
 
-def short_notes(selection: Selection, cited: str | None = None) -> list[str]:
-    """Three lines at most: the id to cite, whose data of which dates it is, and who was not observed."""
+def short_notes(selection: Selection, cited: str | None = None, *, every_day: bool = False) -> list[str]:
+    """The id to cite, whose data of which dates it is, who was not observed, and which seeds were overridden."""
     observed, others = providers_observed(selection)
     lost, how = _out_of_sight(selection, observed)
     unseen = [f"{some(sorted(lost))} (seen earlier: {how})"] if lost else []
@@ -32,17 +33,34 @@ def short_notes(selection: Selection, cited: str | None = None) -> list[str]:
         f"{_title(selection, cited)}: {_MEANING}",
         seen,
         *([f"Not observed: {'; '.join(unseen)}."] if unseen else []),
+        *seeds_note(selection, every_day=every_day),
     ]
 
 
-def full_notes(selection: Selection, cited: str | None = None) -> list[str]:
+def full_notes(selection: Selection, cited: str | None = None, *, every_day: bool = False) -> list[str]:
     lost, how = _out_of_sight(selection, providers_observed(selection)[0])
     notes = coverage_notes(selection, cited=cited)
     if selection.last_known:
         notes.append(f"  Last known, within {selection.max_age} days: {provider_dates(selection.read('zone_tiers'))}.")
     if lost:
         notes.append(f"  An earlier snapshot has {some(sorted(lost))}: {how}.")
-    return [*notes, LIMITS]
+    return [*notes, *seeds_note(selection, every_day=every_day), LIMITS]
+
+
+def seeds_note(selection: Selection, *, every_day: bool = True) -> list[str]:
+    """Of every snapshot up to the day, or only of those that the day's own figures are taken from."""
+    days = selection.overrides
+    if days and not every_day:
+        carried = selection.read("coverage")["from_snapshot"] if selection.last_known else []
+        used = {selection.snapshot["snapshot_date"], *carried}
+        days = {day: names for day, names in days.items() if day in used}
+    if not days:
+        return []
+    return [overridden({name for names in days.values() for name in names}, f", on {date_span(min(days), max(days))}")]
+
+
+def overridden(seeds: Iterable[str], when: str = "") -> str:
+    return f"Made with overridden seeds ({', '.join(sorted(seeds))}){when}, not with those that compute-assets ships."
 
 
 def _title(selection: Selection, cited: str | None) -> str:

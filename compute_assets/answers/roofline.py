@@ -11,6 +11,7 @@ from compute_assets.answers import chips
 from compute_assets.answers.answer import Answer, Block
 from compute_assets.answers.chip_tables import starred, with_legend
 from compute_assets.answers.named_chips import lineup_notes, lineup_of
+from compute_assets.answers.notes import overridden, seeds_note
 from compute_assets.answers.offerings import names_a_place, note_on, select_if_published
 from compute_assets.answers.options import Force, Names, Option, Scope
 from compute_assets.answers.question import question
@@ -70,7 +71,10 @@ def roofline(
         if plot is not None:
             if not found.rows["ridge_point"].count():
                 raise InputError("There is nothing to plot: no chip chosen has a known peak and a known bandwidth.")
-            path = write_chip_chart(_CHARTS[kind](found.rows), plot, force=force)
+            drawn = _CHARTS[kind](found.rows)
+            if seeds := lineup_of(selection).seeds.overridden:
+                drawn = replace(drawn, explanation=f"{drawn.explanation} {overridden(seeds)}")
+            path = write_chip_chart(drawn, plot, force=force)
             found = replace(found, remarks=[*found.remarks, f"Wrote the chart to {path}"])
         yield found
 
@@ -122,6 +126,7 @@ def _offered(selection: Selection | None, names: list[str]) -> Answer:
 def _whether_offered_or_not(selection: Selection | None, names: list[str]) -> Answer:
     lineup = lineup_of(selection)
     notes = [f"As of {selection.day} ({selection.id}): chips are listed, on offer or not."] if selection else []
+    notes += seeds_note(selection, every_day=False) if selection else []
     return Answer(
         rows=lineup.chips.filter(lineup.named(names)),
         id=selection.id if selection else None,

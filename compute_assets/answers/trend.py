@@ -14,7 +14,7 @@ from compute_assets.answers.credits import credits_of
 from compute_assets.answers.first_seen import known_by_region
 from compute_assets.answers.many_days import Span, providers_seen, select_up_to
 from compute_assets.answers.named_chips import named_chips
-from compute_assets.answers.notes import LIMITS
+from compute_assets.answers.notes import LIMITS, seeds_note
 from compute_assets.answers.options import First, Force, Last, Names, Option
 from compute_assets.answers.question import question
 from compute_assets.answers.trend_rows import trend_rows
@@ -77,7 +77,7 @@ def answer(
             or "`compute-assets snapshots` lists each day's providers.",
         )
     coverage = providers_seen(selection, days[0])
-    notes, definitions = _notes(days, cited, coverage), _definitions(selection)
+    notes, definitions = [*_notes(days, cited, coverage), *seeds_note(selection)], _definitions(selection)
     found = Answer(
         rows=rows,
         id=cited,

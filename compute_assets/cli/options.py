@@ -51,6 +51,10 @@ RequireOption = Annotated[
 ForceOption = Annotated[
     bool, typer.Option("--force", help="Replace files that compute-assets did not write, or that changed since.")
 ]
+ImportOption = Annotated[
+    list[str] | None,
+    typer.Option("--with-import", metavar="NAME", help="Publish this imported provider too. Repeatable."),
+]
 RefreshOption = Annotated[bool, typer.Option("--refresh", help="Pull again even if the stored pull is complete.")]
 VerboseOption = Annotated[bool, typer.Option("--verbose", "-v", help="Print every note: sources, gaps and limits.")]
 QuietOption = Annotated[bool, typer.Option("--quiet", "-q", is_eager=True, help="Print no notes.")]

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from compute_assets.answers.notes import superseded_note
+from compute_assets.answers.notes import seeds_note, superseded_note
 from compute_assets.errors import InputError
 from compute_assets.export import datapackage, tables, writers
+from compute_assets.export.public import PRICES, has_open_prices
 from compute_assets.files import listed_in, write_folder
 from compute_assets.marts.days import resolve_days
 from compute_assets.marts.instances import require_instances
@@ -30,18 +31,29 @@ class Exported:
 
 
 def export(
-    selection: Selection, form: str, out: Path, start: date | None, end: date | None, *, instances: bool, force: bool
+    selection: Selection,
+    form: str,
+    out: Path,
+    start: date | None,
+    end: date | None,
+    *,
+    instances: bool,
+    prices: bool,
+    force: bool,
 ) -> Exported:
     """`out` is a folder, or for a workbook also the file's own name."""
-    days, without = resolve_days(selection.con, start, end), () if instances else (INSTANCES,)
+    days = resolve_days(selection.con, start, end)
     if end and end < selection.day:
         selection = replace(selection, day=days[-1])
     if instances:
         require_instances(selection.con, days)
+    without = {} if instances else {INSTANCES: f"{INSTANCES} is left out. --instances adds it."}
+    if not (prices or has_open_prices(selection, days[0])):
+        without[PRICES] = f"{PRICES} and prices_as_of are left out, as some have no open licence. --prices adds them."
     estimates = tables.estimates(selection, without)
     chosen = [
         *tables.marts(selection, days, without),
-        *(tables.of_the_day(selection) if selection.last_known else ()),
+        *(tables.of_the_day(selection, without) if selection.last_known else ()),
         *tables.history(selection, days[0]),
         *estimates,
     ]
@@ -51,9 +63,13 @@ def export(
     folder, workbook, descriptor = _places(form, out)
     files = {table.name: workbook if form == "xlsx" else f"{table.stem}.{form}" for table in chosen}
 
-    cautions = [*tables.not_computed(selection, days), *superseded_note(selection)]
+    cautions = [
+        *without.values(),
+        *tables.not_computed(selection, days),
+        *superseded_note(selection),
+        *seeds_note(selection),
+    ]
     notes = [datapackage.CSV_NOTE] if form == "csv" else []
-    notes += [f"The table {name} is left out." for name in without]
     package = datapackage.package(selection, days, chosen, notes + cautions)
     package["resources"] = [datapackage.resource(table, form, files[table.name]) for table in chosen]
 

@@ -1,7 +1,7 @@
 """The tables that go into an export. The dated ones are read a few days at a time."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 
@@ -16,6 +16,7 @@ from compute_assets.schemas import SCHEMAS, base
 from compute_assets.schemas.context import CAPACITY, CONTEXT
 from compute_assets.schemas.history import AS_OF, AS_OF_NAMES, HISTORY
 from compute_assets.text import some
+from compute_assets.transforms.prices import summarize
 
 BATCH_ROWS = 100_000
 _COUNTED = ("country_shares", "gpu_counts", "country_profiles", "country_premiums")
@@ -55,10 +56,33 @@ def marts(selection: Selection, days: list[date], without: Collection[str]) -> l
         if not issubclass(schema, base.Dated):
             tables.append(_whole(name, schema, con.sql(f"FROM {name}").pl()))
         elif not set(days) <= set(days_without(con, name)):
-            query = f"SELECT snapshot_date, count(*) FROM {name} WHERE {_between(days)} GROUP BY 1 ORDER BY 1"
+            rows = _of_providers(selection, name)
+            query = f"SELECT snapshot_date, count(*) FROM {rows} WHERE {_between(days)} GROUP BY 1 ORDER BY 1"
             sizes = dict(con.sql(query).fetchall())
-            tables.append(Table(name, schema, sum(sizes.values()), partial(_batches, con, name, sizes), name))
+            tables.append(Table(name, schema, sum(sizes.values()), partial(_batches, con, schema, rows, sizes), name))
     return tables
+
+
+def _of_providers(selection: Selection, table: str) -> str:
+    """What to write after FROM for a dated table, as it would be had the days had only the providers chosen."""
+    con, schema = selection.con, SCHEMAS[table]
+    if selection.providers is None or table == "snapshots":
+        return table
+    if "provider" in base.dtypes(schema):
+        return f"(FROM {table} WHERE {selection.of_providers})"
+    query = f"SELECT DISTINCT snapshot_date FROM marts.main.coverage WHERE NOT {selection.of_providers}"
+    mixed = {day for (day,) in con.sql(query).fetchall()}.difference(days_without(con, table))
+    if not mixed:
+        return table
+    days = (replace(selection, day=day, last_known=False) for day in sorted(mixed))
+    con.register(f"recounted_{table}", pl.concat(base.conform(schema, _recounted(day, table)) for day in days))
+    return f"(FROM {table} WHERE snapshot_date NOT IN ({query}) UNION ALL BY NAME FROM recounted_{table})"
+
+
+def _recounted(day: Selection, table: str) -> pl.DataFrame:
+    if table == "country_prices":
+        return summarize(day.read("instance_prices"), "snapshot_date", "country")
+    return day.counted(table)
 
 
 def not_computed(selection: Selection, days: list[date]) -> list[str]:
@@ -98,12 +122,12 @@ def _whole(name: str, schema: type[base.Table], rows: pl.DataFrame) -> Table:
     return Table(name, schema, rows.height, frames.__iter__, name)
 
 
-def _batches(con: duckdb.DuckDBPyConnection, table: str, sizes: dict[date, int]) -> Batches:
+def _batches(con: duckdb.DuckDBPyConnection, schema: type[base.Table], rows: str, sizes: dict[date, int]) -> Batches:
     # DuckDB would otherwise keep all that it has read, up to most of the machine's memory.
     con.execute("SET memory_limit = '256MB'; SET threads = 2")
     days, step = list(sizes), max(1, BATCH_ROWS // max([1, *sizes.values()]))
     for condition in [_between(days[start : start + step]) for start in range(0, len(days), step)] or ["false"]:
-        yield base.conform(SCHEMAS[table], con.sql(f"FROM {table} WHERE {condition}").pl())
+        yield base.conform(schema, con.sql(f"FROM {rows} WHERE {condition}").pl())
 
 
 def _between(days: list[date]) -> str:

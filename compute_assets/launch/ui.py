@@ -5,10 +5,10 @@ import signal
 import sys
 from typing import NoReturn
 
-from compute_assets.launch import report_server
 from compute_assets.launch.instance import home, open_instance
 from compute_assets.reference.shipped import SHIPPED
 from compute_assets.settings import PREFIX, Settings
+from compute_assets.site import report_server
 from compute_assets.store.core import open_for_writing
 
 

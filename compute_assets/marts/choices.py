@@ -1,6 +1,6 @@
 """Reading the options that choose providers, places and how far back to look, as users write them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 
 from duckdb import DuckDBPyConnection
@@ -45,8 +45,28 @@ def providers(con: DuckDBPyConnection, texts: list[str], method_only: bool, snap
     """None is all of them."""
     if not texts and not method_only:
         return None
-    query = "SELECT provider, bool_or(in_method) FROM coverage WHERE region IS NULL GROUP BY 1 ORDER BY 1"
-    known = dict(con.execute(query).fetchall())
+    known = known_providers(con)
+    names = named_providers(known, texts, snapshot)
+    for name in names:
+        if method_only and not known.get(name, True):
+            raise InputError(f"{name} is not one of the method's providers. Drop it, or drop --method-only.")
+    if names and ALL not in names:
+        return sorted(set(names))
+    return [name for name, in_method in known.items() if in_method] if method_only else None
+
+
+def known_providers(con: DuckDBPyConnection) -> dict[str, bool]:
+    """Each with whether it is one of the method's. A cloud that nobody pulled is known from the seeds."""
+    query = """
+        SELECT provider, bool_or(in_method) FROM (
+            SELECT provider, in_method FROM coverage WHERE region IS NULL
+            UNION ALL SELECT provider, false FROM internal.all_clouds
+        ) GROUP BY 1 ORDER BY 1
+    """
+    return dict(con.execute(query).fetchall())
+
+
+def named_providers(known: Collection[str], texts: list[str], snapshot: str | None) -> list[str]:
     # An id in the marts is taken as it is, even one that today's rules would spell differently.
     parts = {part: "-".join(part.lower().split()) for text in texts for part in text.split(",")}
     names = [stored for stored in parts.values() if stored in known]
@@ -55,11 +75,7 @@ def providers(con: DuckDBPyConnection, texts: list[str], method_only: bool, snap
         if name not in known and name != ALL:
             lacks = "No snapshot has a" if snapshot is None else f"{snapshot} has no"
             raise InputError(f"{lacks} provider {name!r}.{did_you_mean(name, known)} Known: {some(known, 20)}.")
-        if method_only and not known.get(name, True):
-            raise InputError(f"{name} is not one of the method's providers. Drop it, or drop --method-only.")
-    if names and ALL not in names:
-        return sorted(set(names))
-    return [name for name, in_method in known.items() if in_method] if method_only else None
+    return names
 
 
 def own_places(

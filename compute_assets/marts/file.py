@@ -36,7 +36,7 @@ WHERE tables IS NULL AND instances_key IS NOT NULL
 """
 _SEEDS_LACKING = """
 SELECT seeds_blob FROM internal.manifests UNION SELECT later_seeds FROM internal.layout
-EXCEPT (SELECT seeds_blob FROM internal.all_clouds UNION VALUES (''), (NULL))
+EXCEPT (SELECT seeds_blob FROM internal.all_overrides UNION VALUES (''), (NULL))
 """
 # The seeds that are also tables of the marts, each with the table that keeps all its versions.
 SEED_TABLES = {"countries": "all_countries", "country_groups": "all_groups"}
@@ -82,7 +82,7 @@ class MartsFile:
         for table in (*(table for table in self._layout.dated if table in held), "internal.manifests"):
             con.execute(f"INSERT INTO {table} BY NAME FROM old.{table} WHERE {among}")
         if "all_accelerators" in held:
-            for table in {"all_accelerators", "all_clouds", *SEED_TABLES.values()}.intersection(held):
+            for table in {"all_accelerators", "all_clouds", "all_overrides", *SEED_TABLES.values()}.intersection(held):
                 con.execute(f"INSERT INTO internal.{table} BY NAME FROM old.internal.{table}")
         else:
             tables = [INSTANCES, *(table for table in (*self._layout.dated, "accelerators") if table in held)]
@@ -116,7 +116,9 @@ class MartsFile:
             with suppress(DamagedFileError):
                 seeds, version = stored_seeds(self._store, digest), pl.lit(digest).alias("seeds_blob")
                 kept = {table: seeds[name] for name, table in SEED_TABLES.items()}
-                for table, rows in (kept | {"all_clouds": clouds(seeds["regions"], seeds["providers"])}).items():
+                kept["all_clouds"] = clouds(seeds["regions"], seeds["providers"])
+                kept["all_overrides"] = pl.DataFrame({"seeds": [",".join(seeds.overridden)]})
+                for table, rows in kept.items():
                     con.execute(f"DELETE FROM internal.{table} WHERE seeds_blob = ?", [digest])
                     self.insert(f"internal.{table}", [rows.with_columns(version)])
 

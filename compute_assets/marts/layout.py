@@ -23,6 +23,7 @@ CREATE TABLE internal.all_clouds (
     provider VARCHAR, region VARCHAR, country VARCHAR, opened_on DATE, closed_on DATE, home_country VARCHAR,
     seeds_blob VARCHAR
 );
+CREATE TABLE internal.all_overrides (seeds VARCHAR, seeds_blob VARCHAR);
 CREATE TABLE internal.all_groups AS SELECT *, '' AS seeds_blob FROM country_groups;
 CREATE TABLE internal.all_countries AS SELECT *, '' AS seeds_blob FROM countries;
 CREATE TABLE internal.all_accelerators AS SELECT *, '' AS accelerators_hash FROM accelerators;

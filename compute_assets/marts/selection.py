@@ -20,6 +20,7 @@ from compute_assets.marts.days import resolve_day
 from compute_assets.marts.instances import require_instances
 from compute_assets.marts.opening import Opened, open_id
 from compute_assets.reference.countries import group_members, select_countries
+from compute_assets.reference.shipped import RELEASED_SEEDS, UNNAMED_SEEDS
 from compute_assets.settings import Settings
 from compute_assets.steps import Step
 from compute_assets.store.backend import Backend
@@ -34,6 +35,14 @@ if TYPE_CHECKING:
 Names = str | Iterable[str] | None
 
 _ALWAYS_STEPS = ("accelerators", "countries", "instance_prices", "doubted_prices")
+# Marts of an earlier release, without their store, have only the hash of their seeds to go by.
+_OVERRIDES = f"""
+SELECT snapshot_date, coalesce(string_split(seeds, ','), ['{UNNAMED_SEEDS}'])
+FROM snapshots JOIN internal.manifests USING (snapshot_date) LEFT JOIN internal.all_overrides USING (seeds_blob)
+WHERE snapshot_date <= ?
+    AND coalesce(seeds <> '', method_version IN {editions.BEFORE_CLOUDS} AND seeds_hash NOT IN {RELEASED_SEEDS})
+ORDER BY 1
+"""
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,8 @@ class Selection:
     superseded: bool = False
     cited_store: Backend | None = None
     """The store, if it was opened by an id."""
+    is_public: bool = False
+    """Whether the connection shows only what may be published, so that no step worked out beforehand can be used."""
     _made: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
     _frames: dict[str, pl.DataFrame] = field(default_factory=dict, repr=False, compare=False)
 
@@ -136,6 +147,11 @@ class Selection:
         """The countries in which one of the known clouds is based."""
         return {home for (home,) in self.con.sql(f"FROM {self._source('the_homes')}").fetchall() if home}
 
+    @cached_property
+    def overrides(self) -> dict[datetime.date, list[str]]:
+        """The snapshots up to the day that were made with overridden seeds, each with those seeds' names."""
+        return dict(self.con.execute(_OVERRIDES, [self.day]).fetchall())
+
     def seeds(self) -> "Seeds":
         """Those that chips are named and described by: today's, or by an id its own."""
         from compute_assets.marts.connection import has_only_marts
@@ -205,7 +221,7 @@ class Selection:
                 for name, members in self.groups.items()
             )
             own["the_places"] = Step(" UNION ALL ".join(["FROM the_own_places", *groups]), is_table=True)
-        if not self._made:
+        if not self._made and not self.is_public:
             self._made.update(known.worked_out(self.con))
         steps = known.steps_of(self.day, self.max_age, own, chosen=self.of_providers, **given)
         return known.source(self.con, steps, step, self._made)

@@ -83,6 +83,7 @@ def _unexpected(what: str) -> Fault:
 PROVIDER = Provider(
     name="coreweave",
     api=_HOST.removeprefix("https://") + _PATH,
+    notes=(_NOTE,),
     find_credentials=lambda settings: NO_KEY_NEEDED,
     credentials_help="If the page cannot be read, add CoreWeave's table with `compute-assets import`.",
     collect=_collect,

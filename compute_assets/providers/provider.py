@@ -44,6 +44,8 @@ class Provider(Service):
     """A sentence that says what to set."""
     parse: Callable[[Replies], Catalogue]
     """Read the stored replies, without the SDK. If it raises, the whole pull has failed."""
+    notes: tuple[str, ...] = ()
+    """Each text that `parse` may give as a catalogue's note. No other is published."""
     extra: str | None = None
     """The optional extra that installs its `sdk`."""
 

@@ -142,6 +142,7 @@ def _availability(item: Record, stock: Record) -> Availability:
 PROVIDER = Provider(
     name="scaleway",
     api="Instance API v1",
+    notes=(_NO_PRODUCTS,),
     find_credentials=lambda settings: NO_KEY_NEEDED,
     credentials_help="If calls without a key are refused, add Scaleway's table with `compute-assets import`.",
     collect=_collect,

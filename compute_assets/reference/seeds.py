@@ -14,7 +14,7 @@ import polars as pl
 from compute_assets.errors import InputError, SeedError, StoreError
 from compute_assets.reference.seed_checks import Record, Records, faults, override_fault, settle_names
 from compute_assets.reference.seed_files import CLEAR, override_files, read_override
-from compute_assets.reference.shipped import SHIPPED
+from compute_assets.reference.shipped import RELEASED_SEEDS, SHIPPED, UNNAMED_SEEDS
 from compute_assets.schemas.base import columns, dtypes, key
 from compute_assets.schemas.seeds import SEEDS
 from compute_assets.tabular.sheet import Row
@@ -33,6 +33,8 @@ class Seeds:
 
     hash: str
     """SHA-256 of the rows. Their order, the form of their files and the libraries in use do not change it."""
+    overridden: tuple[str, ...]
+    """The seeds in which a user changed or added more than a note or a source."""
     _frames: Mapping[str, pl.DataFrame] = field(repr=False, compare=False)
     _stored: bytes = field(repr=False, compare=False)
 
@@ -49,7 +51,8 @@ class Seeds:
         try:
             stored = json.loads(data)
             frames = {name: _restored(name, stored["seeds"].get(name, [])) for name in SEEDS}
-            return cls(stored["hash"], frames, data)
+            overridden = stored.get("overridden", [] if stored["hash"] in RELEASED_SEEDS else [UNNAMED_SEEDS])
+            return cls(stored["hash"], tuple(overridden), frames, data)
         except (ValueError, TypeError, KeyError, AttributeError, pl.exceptions.PolarsError) as error:
             raise StoreError(f"Stored seeds are damaged ({error}). Restore the file from a backup.") from error
 
@@ -144,8 +147,14 @@ def _seeds(records: Records, files: Mapping[str, Path]) -> Seeds:
     digest = hashlib.sha256(_json({name: [*map(_stated, rows)] for name, rows in ordered.items() if rows})).hexdigest()
     for name, path in files.items():
         ordered[name] = [row | {"source": row["source"].replace(_OWN_FILE, path.name)} for row in ordered[name]]
-    stored = _json({"hash": digest, "seeds": {name: [*map(_stated, rows)] for name, rows in ordered.items()}})
-    return Seeds(digest, {name: _frame(name, rows) for name, rows in ordered.items()}, stored)
+    overridden = tuple(sorted(name for name in files if _facts(records[name]) != _facts(_shipped_records()[name])))
+    stated = {name: [*map(_stated, rows)] for name, rows in ordered.items()}
+    stored = _json({"hash": digest, "overridden": overridden, "seeds": stated})
+    return Seeds(digest, overridden, {name: _frame(name, rows) for name, rows in ordered.items()}, stored)
+
+
+def _facts(rows: list[Record]) -> set[bytes]:
+    return {_json(row | {"source": None, "note": None}) for row in rows}
 
 
 def _restored(name: str, rows: list[Record]) -> pl.DataFrame:

@@ -77,5 +77,5 @@ class Coverage:
 
     @cached_property
     def citation(self) -> str:
-        cited = words.with_names(credits.citation(self.selection))
+        cited = credits.citation(self.selection)
         return f"{cited} Covers {self.covers}. Sources: {self.sources}. These are not official statistics."

@@ -3,24 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
-
-from compute_assets.answers import credits
+from compute_assets.answers.notes import seeds_note
 from compute_assets.export import datapackage, tables, writers
+from compute_assets.export.public import PRICES, has_open_prices
 from compute_assets.marts.days import resolve_days
 from compute_assets.marts.selection import Selection
 from compute_assets.schemas.base import Dated
 from compute_assets.store.connection import INSTANCES
 
 BY_DAY = "observed_by_day"
-_PRICES = "instance_prices"
-_NOT_PASSED_ON = (INSTANCES, _PRICES, "region_energy")
+_NOT_PASSED_ON = (INSTANCES, PRICES, "region_energy")
 
 
 def write_data(selection: Selection, folder: Path) -> dict[str, list[tables.Table]]:
     """Each table as CSV and as Parquet, with one descriptor. Returns them, grouped as the first page lists them."""
     days = resolve_days(selection.con, None, selection.day)
-    open_prices = is_open(selection.read(_PRICES))
+    open_prices = has_open_prices(selection) and not selection.read(PRICES).is_empty()
     marts = tables.marts(selection, days, _NOT_PASSED_ON)
     dated = [table for table in marts if issubclass(table.schema, Dated)]
     groups = {
@@ -39,6 +37,7 @@ def write_data(selection: Selection, folder: Path) -> dict[str, list[tables.Tabl
         f"The tables {left_out} are left out: their sources do not clearly allow passing them on.",
         datapackage.CSV_NOTE,
         *tables.not_computed(selection, days),
+        *seeds_note(selection),
     ]
     package = datapackage.package(selection, days, chosen, notes)
     package["resources"] = []
@@ -49,9 +48,3 @@ def write_data(selection: Selection, folder: Path) -> dict[str, list[tables.Tabl
             package["resources"].append(described | {"name": table.name + suffix})
     datapackage.write(folder / datapackage.FILE, package)
     return groups
-
-
-def is_open(prices: pl.DataFrame) -> bool:
-    """Whether all have an open licence. A file with only some of them would have other lowest prices than the pages."""
-    origins = prices.select("source", "source_ref", "part").unique().rows()
-    return bool(origins) and all(credits.credit_of(*origin).licence for origin in origins)

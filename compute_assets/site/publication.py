@@ -12,7 +12,7 @@ from compute_assets.answers import estimate_text, estimates
 from compute_assets.answers import price_rows as prices
 from compute_assets.answers.answer import Answer
 from compute_assets.answers.many_days import providers_seen
-from compute_assets.answers.notes import superseded_note
+from compute_assets.answers.notes import seeds_note, superseded_note
 from compute_assets.answers.price_trend import priced_days
 from compute_assets.answers.profiles import profiles
 from compute_assets.answers.trend_rows import History
@@ -67,8 +67,9 @@ class Publication:
         return answer
 
     @cached_property
-    def superseded(self) -> list[str]:
-        return superseded_note(self.selection)
+    def notices(self) -> list[str]:
+        """What stands at the top of every page."""
+        return [*superseded_note(self.selection), *seeds_note(self.selection)]
 
     @cached_property
     def coverage(self) -> Coverage:

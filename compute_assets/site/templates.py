@@ -35,7 +35,8 @@ def fill(template: str, publication: Publication, data: Row, scripts: list[str],
     selection = publication.selection
     values |= {"publication": publication, "selection": selection, "coverage": publication.coverage}
     basis = "last known" if selection.last_known else "observed"
-    values["data"] = data | {"day": selection.day, "id": selection.full_id, "basis": basis}
+    cited = {"day": selection.day, "id": selection.full_id, "basis": basis, "tiers_name": credits.tiers_name(selection)}
+    values["data"] = data | cited
     hashes = [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts]
     return _environment(HERE / "page").get_template(template).render(scripts=scripts, script_hashes=hashes, **values)
 

@@ -13,6 +13,13 @@ from compute_assets.store.pulls import Pull
 
 # The providers that have an API, an archive or both.
 PULLABLE = tuple(dict.fromkeys([*PROVIDERS, *(archive.provider for archive in archives.ARCHIVES)]))
+# What the project itself says of a catalogue's credit and known gaps.
+NOTES = (
+    *(note for provider in PROVIDERS.values() for note in provider.notes),
+    *(archive.note for archive in archives.ARCHIVES),
+    bundled.NOTE,
+    imports.NOTE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

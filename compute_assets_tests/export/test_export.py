@@ -21,9 +21,11 @@ from compute_assets_tests.support.analyst_world import (
     SECOND,
     analyst_store,  # noqa: F401
 )
-from compute_assets_tests.support.marts import files, query
+from compute_assets_tests.support.marts import files, query, with_imports
 
 FORMATS = ("csv", *(pytest.param(form, marks=pytest.mark.slow) for form in ("parquet", "xlsx")))
+# What is published of these is tested in test_public.py.
+PRIVATE = pl.selectors.matches("^(detail|source_ref)$")
 
 pytestmark = [pytest.mark.usefixtures("analyst_store"), pytest.mark.slow]
 
@@ -31,7 +33,7 @@ pytestmark = [pytest.mark.usefixtures("analyst_store"), pytest.mark.slow]
 @pytest.fixture
 def run(cli):
     def exported(form, *options, out="out"):
-        result = cli("export", "--format", form, "--out", out, *options)
+        result = cli("export", "--format", form, "--out", out, *with_imports(), *options)
         assert result.code == 0, result.err
         return Path(result.out.strip())
 
@@ -84,8 +86,8 @@ def test_parquet_and_csv_equal_the_marts_when_written_a_day_at_a_time(run, monke
     run("parquet", "--instances", out="p")
     run("csv", "--instances", out="c")
     for table, schema in SCHEMAS.items():
-        assert_frame_equal(pl.read_parquet(f"p/{table}.parquet"), mart(table))
-        if table in ("snapshots", "country_profiles", "country_shares", "coverage"):
+        assert_frame_equal(pl.read_parquet(f"p/{table}.parquet").drop(PRIVATE), mart(table).drop(PRIVATE))
+        if table in ("snapshots", "country_profiles", "country_shares"):
             assert_frame_equal(pl.read_csv(f"c/{table}.csv", schema=dtypes(schema)), mart(table))
 
 
@@ -118,7 +120,7 @@ def test_the_trend_and_the_history_are_those_of_the_days_chosen(cli, run):
     assert pl.read_csv("out/country_groups.csv").filter(country_group="EU").height == 27
     run("csv", "--to", SECOND)
     assert pl.read_csv("out/accelerator_first_seen.csv")["first_seen"].max() == SECOND
-    run("csv", "--snapshot", query("SELECT snapshot_id FROM snapshots")[0][0])
+    run("csv", "--snapshot", query(f"SELECT snapshot_id FROM snapshots WHERE snapshot_date = '{LAST}'")[0][0])
     assert Path("out/countries.csv").exists() and not Path("out/trend.csv").exists()
     assert not list(Path("out").glob("*_as_of.csv"))
 
@@ -134,7 +136,8 @@ def test_the_tables_as_last_known_equal_the_macros_and_its_id_gives_them_again(r
             rows = con.sql(f"FROM {name}('{LAST}', max_age := {max_age})").pl()
             assert rows.columns == list(dtypes(schema))
             for folder in ("out", "again"):
-                assert_frame_equal(pl.read_parquet(f"{folder}/{name}.parquet"), conform(schema, rows))
+                found = pl.read_parquet(f"{folder}/{name}.parquet")
+                assert_frame_equal(found.drop(PRIVATE), conform(schema, rows).drop(PRIVATE))
     # Ireland was last observed three days before.
     assert ("IE" in pl.read_parquet("out/zone_tiers_as_of.parquet")["country"]) == (max_age == 365)
 
@@ -183,7 +186,7 @@ def test_a_full_disk_leaves_the_earlier_export(cli, run, monkeypatch, tmp_path):
 
 def test_too_many_rows_for_a_sheet_are_refused_before_writing(cli, monkeypatch):
     monkeypatch.setattr(writers, "SHEET_ROWS", 300)
-    result = cli("export", "--format", "xlsx", "--out", "book.xlsx")
+    result = cli("export", "--format", "xlsx", "--out", "book.xlsx", *with_imports())
     assert result.code == 2 and "country_profiles has 753" in result.err and "--from" in result.err
     assert list(Path().iterdir()) == []
 

@@ -124,6 +124,6 @@ def test_days_published_without_prices_gain_them_with_a_backfill(cli, monkeypatc
     assert query("SELECT count(DISTINCT snapshot_date) FROM country_prices") == [(2,)]
     assert query("FROM country_shares ORDER BY ALL") == shares
     assert "4 snapshots intact, 4 reproduced" in cli("verify", "--all").out
-    assert cli("export", "--out", "files").code == 0
+    assert cli("export", "--out", "files", "--prices").code == 0
     package = Path("files/datapackage.json").read_text()
     assert "Cyclenerd's list of Google's prices" in package and '"licence": "no licence stated"' in package

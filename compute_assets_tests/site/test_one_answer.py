@@ -12,11 +12,11 @@ import pytest
 
 import compute_assets
 from compute_assets.answers import country
+from compute_assets.export.public import has_open_prices
 from compute_assets.marts.selection import select
-from compute_assets.site.data import is_open
 from compute_assets.site.words import provider_names
 from compute_assets_tests.support.marts import query
-from compute_assets_tests.support.stores import AWS_ALONE
+from compute_assets_tests.support.stores import AWS_ALONE, MAY
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -37,8 +37,8 @@ def written(cli, outage_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("one_answer")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COMPUTE_ASSETS_STORE", str(outage_store))
-        for command in ("export", "site"):
-            result = cli(command, "--out", folder / command)
+        for command, *options in (("export", "--prices"), ("site",)):
+            result = cli(command, "--out", folder / command, *options)
             assert result.code == 0, result.err
     return folder
 
@@ -115,7 +115,8 @@ def test_the_site_has_prices_only_if_all_have_an_open_licence(written):
     prices = pl.read_csv(written / "export/prices_as_of.csv", infer_schema_length=None)
     assert set(prices["part"]) == {"google_prices", "skypilot_prices"}
     assert not list(written.glob("site/data/prices_as_of.*"))
-    assert is_open(prices.filter(part="google_prices"))
+    with select(provider="aws") as skypilot, select(provider="gcp", date=MAY) as cyclenerd:
+        assert (has_open_prices(skypilot), has_open_prices(cyclenerd)) == (False, True)
 
 
 def test_the_first_page(written, macros):

@@ -22,7 +22,7 @@ from compute_assets_tests.support.analyst_world import (
     SECOND,
     analyst_store,  # noqa: F401
 )
-from compute_assets_tests.support.marts import query
+from compute_assets_tests.support.marts import query, with_imports
 from compute_assets_tests.support.pages import visible_text
 from compute_assets_tests.support.synthetic import catalogue, publish
 
@@ -32,7 +32,7 @@ on_three_days = pytest.mark.usefixtures("analyst_store")
 
 
 def written(cli, *options):
-    result = cli("report", *options)
+    result = cli("report", *with_imports(), *options)
     assert result.code == 0, result.err
     page = Path(result.out.strip()).read_text(encoding="utf-8")
     return page, json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
@@ -46,7 +46,7 @@ def test_a_chip_without_a_tier_marks_the_map_and_the_brief(cli, store_path):
         name: [c for c, row in each["profiles"].items() if row["could_be_higher"]] for name, each in schemes.items()
     }
     assert marked == {"method": ["LV"], "extended": []}
-    brief = Path(cli("report", "--country", "LV").out.strip()).read_text(encoding="utf-8")
+    brief = Path(cli("report", "--country", "LV", *with_imports()).out.strip()).read_text(encoding="utf-8")
     assert re.findall(r'y="13">(0\+?)</text>', brief) == ["0", "0+"]
 
 

@@ -22,7 +22,7 @@ from compute_assets_tests.support.analyst_world import (
 from compute_assets_tests.support.browser import DESKTOP, PHONE, chromium, open_tab, visit  # noqa: F401
 from compute_assets_tests.support.built import built
 from compute_assets_tests.support.context import EpochServer
-from compute_assets_tests.support.marts import override, query
+from compute_assets_tests.support.marts import override, query, with_imports
 from compute_assets_tests.support.mirror import real_mirror
 from compute_assets_tests.support.pages import broken_links
 from compute_assets_tests.support.processes import dagster_ui, run_command, wait_for
@@ -86,7 +86,7 @@ def open_page(visit):  # noqa: F811
 @pytest.fixture
 def open_report(cli, open_page):
     def opened(*options, width=DESKTOP):
-        result = cli("report", *options)
+        result = cli("report", *with_imports(), *options)
         assert result.code == 0, result.err
         return open_page(Path(result.out.strip()), width)
 

@@ -10,7 +10,7 @@ import pytest
 
 from compute_assets.catalogue import Region
 from compute_assets_tests.support.analyst_world import LAST, MARKUP, analyst_store, three_days  # noqa: F401
-from compute_assets_tests.support.marts import query
+from compute_assets_tests.support.marts import query, with_imports
 from compute_assets_tests.support.pages import broken_links, visible_text
 from compute_assets_tests.support.synthetic import catalogue, publish
 
@@ -25,7 +25,7 @@ def site(cli, sealed_environment, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site") / "public"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COMPUTE_ASSETS_STORE", three_days().name)
-        result = cli("site", "--out", folder, "--base-url", BASE)
+        result = cli("site", "--out", folder, "--base-url", BASE, *with_imports())
     assert result.code == 0, result.err
     return folder
 
@@ -69,7 +69,7 @@ def test_the_data_is_the_marts_without_what_may_not_be_passed_on(site):
 @pytest.mark.usefixtures("analyst_store")
 def test_a_days_own_id_gives_a_site_whose_files_say_that_they_are_observed(cli):
     [(own,)] = query(f"SELECT snapshot_id FROM snapshots WHERE snapshot_date = '{LAST}'")
-    result = cli("site", "--out", "site", "--snapshot", own)
+    result = cli("site", "--out", "site", "--snapshot", own, *with_imports())
     assert result.code == 0, result.err
     assert pl.read_parquet("site/data/zone_tiers_observed.parquet").height == 17 and not list(Path().rglob("*_as_of.*"))
     assert json.loads(Path("site/data/datapackage.json").read_text())["id"] == own
@@ -89,7 +89,7 @@ def test_a_providers_text_stays_text_in_the_feed_and_names_no_file(cli, store_pa
     name = "<b>&\x1b"
     for day, chip in (("2026-01-01", "T4"), ("2026-01-02", "H100")):
         publish(store_path, day, **{name: ("file", catalogue({Region("../x", country="NO"): {"../../z": [chip]}}))})
-    assert cli("site", "--out", "site").code == 0
+    assert cli("site", "--out", "site", *with_imports()).code == 0
 
     assert entries(tmp_path / "site")[0][:2] == (
         "<b>&\\x1b changed its offer in Norway",

@@ -50,3 +50,10 @@ def override(folder, **seeds):
     for name, text in seeds.items():
         (folder / f"{name}.csv").write_text(text)
     return folder
+
+
+def with_imports():
+    """The options that put every import of the store in a report, a site or an export."""
+    return [
+        f"--with-import={name}" for (name,) in query("SELECT DISTINCT provider FROM coverage WHERE source = 'file'")
+    ]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 _STARTER = """
 import os, sys
-from compute_assets.launch.report_server import start_beside
+from compute_assets.site.report_server import start_beside
 from compute_assets.settings import Settings
 print(*start_beside(Settings.load(), "127.0.0.1", -1).values(), flush=True)
 os.execv(sys.executable, [sys.executable, "-c", "import sys; sys.stdin.read()"])

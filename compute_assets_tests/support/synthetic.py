@@ -82,9 +82,9 @@ class Writer:
     def pull(self, day, providers, **options):
         return pull_day(self.parsed, self.settings, day, providers, **options)
 
-    def record(self, day, provider, made, source="api"):
+    def record(self, day, provider, made, source="api", reference="synthetic"):
         noon = datetime.combine(parse_day(day), time(12), UTC)
-        reference = f"{of_provider(provider)[0].repository}@synthetic" if source == "archive" else "synthetic"
+        reference = f"{of_provider(provider)[0].repository}@synthetic" if source == "archive" else reference
         fetched = Fetched(reference, noon, {synthetic.FILE: RawFile(synthetic.write(made), noon)})
         return record(self.parsed, provider, parse_day(day), source, fetched)
 
@@ -98,12 +98,12 @@ class Writer:
         return manifest
 
 
-def publish(store_path, day, *, source="api", seeds=None, **catalogues):
+def publish(store_path, day, *, source="api", seeds=None, reference="synthetic", **catalogues):
     """Store a pull per provider, given as a Catalogue or as (source, Catalogue), and publish the day."""
     run = Writer(store_path, seeds)
     for provider, made in catalogues.items():
         own_source, made = made if isinstance(made, tuple) else (source, made)
-        run.record(day, provider, made, own_source)
+        run.record(day, provider, made, own_source, reference)
     return run.publish(parse_day(day))
 
 

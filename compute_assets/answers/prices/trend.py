@@ -9,6 +9,7 @@ import polars as pl
 
 from compute_assets.answers.answer import Answer, Block, Table
 from compute_assets.answers.credits import credits_of
+from compute_assets.answers.notes import seeds_note
 from compute_assets.answers.price_rows import PRICE_LIMITS, currency_notes, doubt_notes, signed
 from compute_assets.answers.price_trend import LINE, price_trend, priced_days, read_days
 from compute_assets.answers.prices.asked import FIGURES, WAY, Asked, in_an_archive, lowest_and_median
@@ -54,6 +55,7 @@ def trend_answer(selection: Selection, asked: Asked, days: list[date]) -> tuple[
 def many_days_answer(selection: Selection, days: list[date], answer: Answer) -> Answer:
     """With the id and the notes of a trend. The answer's own `full_notes` follow them."""
     notes = [f"{plural(len(days), 'snapshot')}, {date_span(days[0], days[-1])} ({selection.full_id}).", PRICE_LIMITS]
+    notes += seeds_note(selection)
     return replace(answer, id=selection.full_id, notes=lambda: notes, full_notes=lambda: [*notes, *answer.full_notes()])
 
 

@@ -24,6 +24,7 @@ def classify(
     """Show the chip and the tiers that a provider's spelling gets."""
     import polars as pl
 
+    from compute_assets.answers.notes import overridden
     from compute_assets.reference.seeds import load_seeds
     from compute_assets.transforms.chips import Classifier
     from compute_assets.transforms.tiers import chip_tiers
@@ -45,6 +46,8 @@ def classify(
     print_rows(
         row.select("accelerator_model", "tier", "extended_tier", "accelerator_variant", "accelerator_count"), form
     )
+    if seeds.overridden:
+        note(overridden(seeds.overridden))
     if chip.model == UNIDENTIFIED:
         note(
             "No seed row ties this name to a chip. If you know the chip, add a row to accelerator_names.csv or "

@@ -8,9 +8,10 @@ import typer
 from compute_assets.answers.notes import LIMITS
 from compute_assets.answers.options import Known, Stored
 from compute_assets.cli import output
-from compute_assets.cli.options import ForceOption, FromOption, ToOption
+from compute_assets.cli.options import ForceOption, FromOption, ImportOption, ToOption
 from compute_assets.cli.questions import with_scope
 from compute_assets.export import export as exports
+from compute_assets.export.public import public
 from compute_assets.marts.selection import select
 from compute_assets.text import plural
 
@@ -33,15 +34,18 @@ def export(
     instances: Annotated[
         bool, typer.Option("--instances", help="Add zone_instances, which has a row for every type in every zone.")
     ] = False,
+    prices: Annotated[bool, typer.Option("--prices", help="Add each price, also if it has no open licence.")] = False,
+    imports: ImportOption = None,
     force: ForceOption = False,
     **scope: Unpack[_Scope],
 ) -> None:
     """Write the marts to files, with a datapackage.json."""
     with select(**scope) as selection:
-        done = exports.export(selection, form, out, start, end, instances=instances, force=force)
+        done = exports.export(
+            public(selection, imports), form, out, start, end, instances=instances, prices=prices, force=force
+        )
     days = done.days
     span = days[0] if len(days) == 1 else f"{plural(len(days), 'snapshot')}, {days[0]} to {days[-1]}"
     notes = [f"Exported {span} ({done.id}):", *(f"  {name}: {plural(rows, 'row')}" for name, rows in done.rows.items())]
-    notes += [] if instances else ["  zone_instances is left out. --instances adds it."]
     output.note(*notes, *done.notes, LIMITS)
     print(done.descriptor)

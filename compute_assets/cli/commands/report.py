@@ -9,9 +9,10 @@ import typer
 from compute_assets.answers import credits, notes
 from compute_assets.answers.options import Known, OnDay, Providers, Stored
 from compute_assets.cli import output
-from compute_assets.cli.options import ForceOption, QuietOption, VerboseOption, day_option
+from compute_assets.cli.options import ForceOption, ImportOption, QuietOption, VerboseOption, day_option
 from compute_assets.cli.questions import with_scope
 from compute_assets.errors import InputError
+from compute_assets.export.public import public
 from compute_assets.files import write_output
 from compute_assets.marts.selection import select
 from compute_assets.reference.countries import all_groups
@@ -45,6 +46,7 @@ def report(
         str | None, typer.Option("--group", metavar="GROUP", help="The country's peers in its brief, such as EU.")
     ] = None,
     since: Annotated[date | None, day_option("--since", "The baseline of the trend and the changes.")] = None,
+    imports: ImportOption = None,
     force: ForceOption = False,
     verbose: VerboseOption = False,
     quiet: QuietOption = False,
@@ -55,7 +57,7 @@ def report(
         raise InputError("--group names the peers in a country's brief. Add --country, or drop --group.")
     named = out and _report_path(out)
     with select(country=country, group=group, **scope) as asked:
-        selection = asked.everywhere
+        selection = public(asked.everywhere, imports, named=scope.get("provider"))
         if asked.countries:
             publication = Publication(selection, since, A_YEAR)
             page = brief.render(publication, asked.countries[0], peers_in(publication, asked.groups))
@@ -65,9 +67,11 @@ def report(
         path = named or _report_path(Path(f"{name}.html" if asked.last_known else f"{name}-observed-only.html"))
         write_output(path, page.encode(), force=force)
         if verbose and not quiet:
-            output.note(*notes.full_notes(selection, selection.full_id), *credits.selection_credits(selection))
+            output.note(
+                *notes.full_notes(selection, selection.full_id, every_day=True), *credits.selection_credits(selection)
+            )
         elif not quiet:
-            output.note(*notes.short_notes(selection, selection.full_id))
+            output.note(*notes.short_notes(selection, selection.full_id, every_day=True))
     print(path)
 
 
@@ -78,6 +82,7 @@ def site(
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Where it will be published. Feed readers need it.")
     ] = None,
+    imports: ImportOption = None,
     force: ForceOption = False,
     quiet: QuietOption = False,
     **scope: Unpack[_SiteScope],
@@ -87,12 +92,12 @@ def site(
     from compute_assets.site.site import write_site
 
     with select(group=list(all_groups(Settings.load())), **scope) as asked:
-        selection = asked.everywhere
+        selection = public(asked.everywhere, imports)
         if not quiet:
             output.note(f"Writing the site of {selection.day} ...")
         first_page = write_site(Publication(selection, reach=A_YEAR), asked.groups, out, base_url, force=force)
         if not quiet:
-            output.note(*notes.short_notes(selection, selection.full_id))
+            output.note(*notes.short_notes(selection, selection.full_id, every_day=True))
     print(first_page)
 
 

@@ -196,6 +196,7 @@ def _last_part(path: str) -> str:
 PROVIDER = Provider(
     name="gcp",
     api="Compute Engine API v1",
+    notes=(_NO_AI_ZONES,),
     find_credentials=credentials.find,
     credentials_help=credentials.HELP,
     collect=_collect,

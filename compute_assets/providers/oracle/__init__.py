@@ -167,6 +167,7 @@ def _vcpus(shape: Record) -> float | None:
 PROVIDER = Provider(
     name="oracle",
     api="OCI Core Services API 20160918",
+    notes=(_NOTE,),
     find_credentials=credentials.find,
     credentials_help=credentials.HELP,
     collect=_collect,

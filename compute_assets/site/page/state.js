@@ -36,7 +36,7 @@ const drawAfter = (drawPart, ...choices) => drawnAfter.push([drawPart, ...choice
 
 function drawScheme() {
   for (const node of all("[data-scheme]")) node.hidden = node.dataset.scheme !== state.tiers;
-  const name = state.tiers === "extended" ? "Extended tiers, labelled by an AI model" : "The OECD.AI method's tiers";
+  const name = state.tiers === "extended" ? "Extended tiers, labelled by an AI model" : data.tiers_name;
   for (const node of all("[data-scheme-name]")) node.textContent = name;
 }
 
