@@ -66,7 +66,7 @@ def answer(selection: Selection) -> Answer:
         caveats=[
             measure.caveat(con, day)
             if name in published
-            else f"The store has no data on {measure.noun}s. `compute-assets context` pulls it, or says why not."
+            else f"The store has no {measure.noun}s. `compute-assets context` pulls them, or says why not."
             for name, measure in _MEASURES.items()
         ],
     )

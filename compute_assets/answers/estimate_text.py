@@ -46,7 +46,7 @@ def rounded(value: float) -> str:
 
 
 def share(value: float) -> str:
-    return "<0.1%" if value < 0.0005 else percent(value, 1)
+    return "<0.1%" if 0 < value < 0.0005 else percent(value, 1)
 
 
 def as_text(rows: pl.DataFrame, **forms: Callable[[float], str]) -> pl.DataFrame:

@@ -111,7 +111,8 @@ def _headline(rows: pl.DataFrame, chips: NamedChips) -> list[str]:
     first = rows.filter(pl.col("first_seen") == pl.min("first_seen"))
     countries = plural(rows["country"].n_unique(), "country", "countries")
     when = f"{'by' if first['is_bound'].any() else 'on'} {first['first_seen'][0]}"
-    return [f"Seen in {countries}: {chips.subject}. First in {some(sorted(set(first['country'])), 8)}, {when}."]
+    where = some(sorted(set(first["country"])), 8)
+    return [f"Seen in {countries}: {chips.subject}. First seen in {where}, {when}."]
 
 
 def _gaps(selection: Selection, rows: pl.DataFrame, chips: NamedChips) -> list[str]:
@@ -124,10 +125,22 @@ def _gaps(selection: Selection, rows: pl.DataFrame, chips: NamedChips) -> list[s
 
 
 def _by_country(rows: pl.DataFrame) -> pl.DataFrame:
-    """For a class: each country's first chip, and how many others followed. Among equals, a bound goes first."""
-    rows = rows.sort("first_seen", ~pl.col("is_bound"), "country", "accelerator_model")
-    firsts = rows.with_columns(other_chips=pl.len().over("country") - 1).unique("country", keep="first")
-    return firsts.sort("first_seen", "country")
+    """For a class: each country's first chip. Any other that was not seen to come later may have come before it."""
+    is_bound, is_later = pl.col("is_bound"), pl.col("first_seen") > pl.col("first_seen").min()
+    unseen = pl.col("providers_unseen").append(pl.col("providers").filter(is_bound & is_later))
+    others = pl.col("providers_unseen").list.set_difference(pl.col("providers").str.split(","))
+    return (
+        rows.sort("first_seen", ~is_bound, "country", "accelerator_model")
+        .group_by("country", maintain_order=True)
+        .agg(
+            pl.col("country_name", "first_seen", "is_bound", "seen_in", "accelerator_model", "providers").first(),
+            absent_on=pl.when(~is_bound.first()).then(pl.min("absent_on")),
+            other_chips=pl.len() - 1,
+            providers_unseen=unseen.str.join(",").str.extract_all("[^,]+"),
+        )
+        .with_columns(others.list.sort().list.join(","))
+        .sort("first_seen", "country")
+    )
 
 
 def _layout(rows: pl.DataFrame) -> Iterator[Block]:
@@ -153,4 +166,4 @@ def _layout(rows: pl.DataFrame) -> Iterator[Block]:
     if not by_country and rows["lag_is_uncertain"].any():
         yield "~ This date or the first country's is only a bound, so the lag is uncertain."
     if any(rows["providers_unseen"]):
-        yield "providers_unseen were first observed there later, already with the chip, so they may have had it first."
+        yield "providers_unseen were first observed there later, already with such a chip, and may have had it first."

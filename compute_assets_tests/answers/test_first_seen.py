@@ -65,3 +65,11 @@ def test_the_table_marks_bounds_and_names_where_it_was_not_seen(cli, store, use_
     shown = " ".join(cli("gpus", "--first-seen", "--chip", "H100", "--country", "PL", "--country", "IE").out.split())
     assert f"NVIDIA H100 PL Poland <= {THIRD} - ~30 gcp" in shown
     assert "Not seen in IE. A provider that was not observed may offer it." in shown
+
+
+def test_a_class_names_a_provider_that_may_have_had_another_of_its_chips_first(cli, store_path):
+    publish(store_path, FIRST, aws=catalogue({"eu-central-1": {"de1": ["T4"]}}))
+    publish(store_path, SECOND, aws=catalogue({"eu-central-1": {"de1": ["H100"]}}))
+    publish(store_path, THIRD, gcp=catalogue({"europe-west3": {"de9": ["H200"]}}))
+    shown = " ".join(cli("gpus", "--first-seen", "--chip", "hopper").out.split())
+    assert f"DE Germany {SECOND} {FIRST} NVIDIA H100 1 aws gcp " in shown

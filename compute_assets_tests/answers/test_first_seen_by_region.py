@@ -86,7 +86,7 @@ def test_a_class_is_answered_by_country(store, cli, use_store):
     use_store(store)
     result = cli("gpus", "--first-seen", "--chip", "blackwell", "--verbose")
     shown = " ".join(result.out.split())
-    assert shown.startswith("Seen in 2 countries: any blackwell chip. First in US, on 2025-04-21.")
+    assert shown.startswith("Seen in 2 countries: any blackwell chip. First seen in US, on 2025-04-21.")
     assert "US United States 2025-04-21 in the region 2024-08-21 NVIDIA B200 1 gcp" in shown
     assert "JP Japan 2025-06-07 in the region 2025-04-21 NVIDIA B200 0 gcp" in shown
     assert " NL," in shown.partition("Not seen in")[2] and "Cyclenerd" in result.err

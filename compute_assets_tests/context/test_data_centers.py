@@ -62,4 +62,4 @@ def test_a_measure_that_was_never_pulled_is_not_called_none_known(store_path):
     publish_context(store_path, {"epoch_data_centers": centers_pull()})
     rows = compute_assets.capacity(country="US")
     assert rows["status", "data_centers"].rows() == [(None, 1)]
-    assert any("no data on clusters" in note for note in rows.notes)
+    assert any("has no clusters" in note for note in rows.notes)
