@@ -23,7 +23,7 @@ _OTHERS = {
     "run": (_GET, "Pull the providers' catalogues and publish a day.", "run"),
     "backfill": (_GET, "Publish past days from the public archives.", "history"),
     "import": (_GET, "Add a provider from a spreadsheet, and republish its days.", "imports"),
-    "context": (_GET, "Pull and publish estimates of GPU clusters, energy and population.", "context"),
+    "context": (_GET, "Pull and publish estimates of capacity, energy and population.", "context"),
     "doctor": (_MAINTAIN, "Check each provider's credentials with a few cheap calls, and say what to set.", "doctor"),
     "ui": (_MAINTAIN, "Start the Dagster UI and its daemon.", "run"),
     "rebuild": (_MAINTAIN, "Recompute stored days with the current seeds, offline.", "history"),

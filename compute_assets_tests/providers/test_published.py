@@ -101,12 +101,13 @@ def test_one_run_publishes_every_provider_and_keeps_no_secret(servers, store_pat
 def test_without_credentials_no_metadata_address_is_contacted():
     with server_for("exoscale") as exoscale:
         keyless = {"COMPUTE_ASSETS_EXOSCALE_ENDPOINT": exoscale.url}
-        command(keyless, "run")
+        command(keyless | limits(ATTEMPTS=1), "run")
 
     assert_published(exoscale)
     with compute_assets.connect() as con:
         statuses = dict(con.sql("SELECT provider, status FROM coverage WHERE region IS NULL").fetchall())
     others = dict.fromkeys(["aws", "gcp", "azure", "alibaba", "tencent", "baidu"], "no_credentials")
+    others |= {"coreweave": "failed", "scaleway": "failed", "nebius": "not_covered", "ibm": "not_covered"}
     assert statuses == others | {"exoscale": "observed"}
 
 
