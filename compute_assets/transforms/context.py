@@ -32,7 +32,8 @@ def region_energy(rows: pl.DataFrame, regions: pl.DataFrame, grids: pl.DataFrame
     sound = single.filter(~elsewhere)
     unlisted = places.filter(pl.col("kind").is_in(COUNTED_REGION_KINDS)).join(rows, on=_REGION, how="anti")
     on_grids = _grids_of(sound, unlisted)
-    figures = on_grids.join(_figures(sound.drop("grid").join(on_grids, on=_REGION)), on="grid")
+    placed = sound.with_columns(names_no_grid=stated.is_null()).drop("grid").join(on_grids, on=_REGION)
+    figures = on_grids.join(_figures(placed), on="grid")
     return single.drop("grid", _CARBON).join(figures, on=key, how="full", coalesce=True)
 
 
@@ -45,11 +46,11 @@ def _grids_of(sound: pl.DataFrame, unlisted: pl.DataFrame) -> pl.DataFrame:
 
 
 def _figures(rows: pl.DataFrame) -> pl.DataFrame:
-    """One figure for each grid and year. One that repeats an earlier year's counts only if there is no other."""
-    is_repeat = pl.col("year") > pl.min("year").over("grid", _CARBON)
-    stated = rows.drop_nulls(_CARBON).with_columns(is_repeat=is_repeat)
-    newest = stated.filter(pl.col("is_repeat") == pl.min("is_repeat").over("grid", "year"))
-    return newest.group_by("grid", "year").agg(pl.median(_CARBON))
+    """One figure for each grid and year. Rows that name the grid come first, then those that repeat no other year."""
+    stated = rows.drop_nulls(_CARBON).with_columns(is_repeat=pl.col("year") > pl.min("year").over("grid", _CARBON))
+    for flaw in ("names_no_grid", "is_repeat"):
+        stated = stated.filter(pl.col(flaw) == pl.min(flaw).over("grid", "year"))
+    return stated.group_by("grid", "year").agg(pl.median(_CARBON))
 
 
 def country_context(population: pl.DataFrame, carbon: pl.DataFrame) -> pl.DataFrame:

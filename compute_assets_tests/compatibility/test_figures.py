@@ -97,7 +97,14 @@ def test_the_rows_are_the_same(question, old_rows, clouds, real_opened, use_stor
         assert {column: row[column] for column in kept} == kept
 
 
-@pytest.mark.parametrize("table", ["zones", "zone_tiers", "zone_accelerators", "instance_prices", "gpu_counts"])
+@pytest.mark.parametrize("table", ["zones", "zone_tiers", "zone_accelerators", "gpu_counts"])
 def test_this_release_publishes_the_same_rows_from_the_archives(table, real_opened, outage_store):
     sql = f"FROM {table} ORDER BY ALL"
     assert query(sql, outage_store) == query(sql, real_opened) != []
+
+
+def test_this_release_publishes_every_price_that_the_last_did_and_adds_only_known_kinds(real_opened, outage_store):
+    sql = "SELECT * EXCLUDE (doubt) FROM instance_prices"
+    added = "provider = 'azure' OR instance_type SIMILAR TO '(g4|a3-edge).*' OR doubt IS NOT NULL"
+    old = set(query(sql, real_opened))
+    assert set() < set(query(f"{sql} WHERE NOT ({added})", outage_store)) <= old <= set(query(sql, outage_store))

@@ -187,7 +187,7 @@ def test_awss_files_are_stored_again_only_when_an_accelerators_row_changes():
         assert b"zz1.large" in stored("2026-01-15", **{"zz1.large": "5"})
 
 
-def test_a_row_that_cannot_be_read_is_left_out_and_counted(store_path):
+def test_a_row_that_cannot_be_read_is_left_out_and_counted(store_path, tmp_path):
     with Aws() as server:
         del server.spot["config"]["regions"][0]["instanceTypes"][0]["sizes"][1]["size"]
         today = Day(store_path, server, "us-east-1", "p5.48xlarge")
@@ -195,7 +195,7 @@ def test_a_row_that_cannot_be_read_is_left_out_and_counted(store_path):
     with Azure() as server:
         del server.items[3]["armSkuName"]
         server.items[4]["currencyCode"] = "dollars"
-        today = Day(store_path, server, "eastus", H100)
+        today = Day(tmp_path / "second", server, "eastus", H100)
         assert today.pull() == {"on_demand": 8} and "2 rows without a name" in today.warnings[0]
 
 

@@ -113,7 +113,7 @@ def test_the_files(written, macros, folder):
 
 def test_the_site_has_prices_only_if_all_have_an_open_licence(written):
     prices = pl.read_csv(written / "export/prices_as_of.csv", infer_schema_length=None)
-    assert set(prices["part"]) == {"google_prices", "skypilot_prices"}
+    assert set(prices["part"]) == {"azure_archive_prices", "google_prices", "skypilot_prices"}
     assert not list(written.glob("site/data/prices_as_of.*"))
     with select(provider="aws") as skypilot, select(provider="gcp", date=MAY) as cyclenerd:
         assert (has_open_prices(skypilot), has_open_prices(cyclenerd)) == (False, True)

@@ -238,12 +238,13 @@ def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(wor
     shares = downloaded_rows(page, "shares")
     assert {row["country"]: int(row["tier_1"]) for row in shares} == zones
     assert {row["report_snapshot_id"] for row in shares} == {snapshot_id}
-    assert "Its price is known only at Google Cloud." in page.inner_text("#price-summary")
+    page.select_option("#chip", "NVIDIA H100 NVL (USD)")
+    assert "from 6.98 USD (United States, at Microsoft Azure, as of 2026-08-01)" in page.inner_text("#price-summary")
     prices = {
         row["country"]: float(row["lowest_price_per_chip_hour"]) for row in downloaded_rows(page, "country-prices")
     }
-    lowest = "SELECT country, arg_max(lowest_price_per_chip_hour, snapshot_date) FROM country_prices "
-    for_rent = "accelerator_model = 'NVIDIA H100' AND provisioning = 'on_demand' AND NOT is_indicative"
+    lowest = f"SELECT country, min(price_per_chip_hour) FROM prices_as_of('{day}')"
+    for_rent = "accelerator_model = 'NVIDIA H100' AND accelerator_variant = 'NVL' AND provisioning = 'on_demand'"
     assert prices == dict(query(f"{lowest} WHERE {for_rent} GROUP BY 1"))
     clusters = {row["country"]: int(row["clusters"]) for row in downloaded_rows(page, "capacity")}
     assert clusters == dict(query(f"SELECT country, clusters FROM country_capacity('{day}')"))
