@@ -137,8 +137,8 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
         yield f"The dates are reversed: `before` is {before}, the later day. Swap them to look forward."
     if sides["seeds_changed"].any():
         yield (
-            "The two days were published with different seeds or rules, so no change within a zone is put down to its "
-            "provider. `compute-assets rebuild` puts both under the current ones, and shows what providers changed."
+            "The two days were published with different seeds or rules. Where those differ on a zone's chips, its "
+            "change is not put down to the provider. `compute-assets rebuild` puts both under the current ones."
         )
 
 

@@ -38,6 +38,12 @@ _SEEDS_LACKING = """
 SELECT seeds_blob FROM internal.manifests UNION SELECT later_seeds FROM internal.layout
 EXCEPT (SELECT seeds_blob FROM internal.all_overrides UNION VALUES (''), (NULL))
 """
+_CHIP_RULES = {
+    "accelerator_names": ("provider", "spelling"),
+    "instance_families": ("provider", "pattern", "overrides"),
+    "tiers": ("tier",),
+    "extended_tiers": ("extended_tier",),
+}
 # The seeds that are also tables of the marts, each with the table that keeps all its versions.
 SEED_TABLES = {"countries": "all_countries", "country_groups": "all_groups"}
 
@@ -82,7 +88,7 @@ class MartsFile:
         for table in (*(table for table in self._layout.dated if table in held), "internal.manifests"):
             con.execute(f"INSERT INTO {table} BY NAME FROM old.{table} WHERE {among}")
         if "all_accelerators" in held:
-            for table in {"all_accelerators", "all_clouds", "all_overrides", *SEED_TABLES.values()}.intersection(held):
+            for table in (table for table in held if table.startswith("all_")):
                 con.execute(f"INSERT INTO internal.{table} BY NAME FROM old.internal.{table}")
         else:
             tables = [INSTANCES, *(table for table in (*self._layout.dated, "accelerators") if table in held)]
@@ -117,6 +123,7 @@ class MartsFile:
                 seeds, version = stored_seeds(self._store, digest), pl.lit(digest).alias("seeds_blob")
                 kept = {table: seeds[name] for name, table in SEED_TABLES.items()}
                 kept["all_clouds"] = clouds(seeds["regions"], seeds["providers"])
+                kept["all_chip_rules"] = _chip_rules(seeds)
                 kept["all_overrides"] = pl.DataFrame({"seeds": [",".join(seeds.overridden)]})
                 for table, rows in kept.items():
                     con.execute(f"DELETE FROM internal.{table} WHERE seeds_blob = ?", [digest])
@@ -190,6 +197,17 @@ def context_content(store: Backend, key: str) -> str:
     except DamagedFileError:
         return key
     return blobs.sha256(str(sorted(item for item in tables.items() if item[0] != "context_sources")).encode())
+
+
+def _chip_rules(seeds: Seeds) -> pl.DataFrame:
+    """What names and tiers each model, as text. Two versions then show which models an edit of the seeds can move."""
+    rules = [
+        seeds[name].select(
+            "accelerator_model", chip_rule=pl.concat_str(pl.lit(name), *columns, separator="|", ignore_nulls=True)
+        )
+        for name, columns in _CHIP_RULES.items()
+    ]
+    return pl.concat(rules).with_columns(seeds_hash=pl.lit(seeds.hash))
 
 
 def _among(days: Iterable[date]) -> str:

@@ -19,6 +19,9 @@ CREATE TABLE internal.manifests (
 );
 CREATE TABLE internal.context (key VARCHAR, content VARCHAR);
 CREATE TABLE internal.price_lists (snapshot_date DATE, provider VARCHAR, parts VARCHAR[], regions VARCHAR[]);
+CREATE TABLE internal.all_chip_rules (
+    seeds_hash VARCHAR, accelerator_model VARCHAR, chip_rule VARCHAR, seeds_blob VARCHAR
+);
 CREATE TABLE internal.all_clouds (
     provider VARCHAR, region VARCHAR, country VARCHAR, opened_on DATE, closed_on DATE, home_country VARCHAR,
     seeds_blob VARCHAR

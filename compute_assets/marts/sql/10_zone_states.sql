@@ -112,18 +112,34 @@ COMMENT ON MACRO TABLE zone_absences IS
 'One row per time that a source stopped listing a zone. An absence from one observation, followed by a return, is a gap and not a closure.';
 
 
--- `earlier` and `later` are rows of zone_states. Where the tables cannot tell, the provider gets no credit.
-CREATE OR REPLACE MACRO change_cause(earlier, later, added, removed, in_gap) AS
+CREATE OR REPLACE MACRO seeds_differ_on(models, earlier_rules, later_rules) AS EXISTS (
+    SELECT 1 FROM internal.all_chip_rules
+    WHERE seeds_hash IN (split_part(earlier_rules, ':', 2), split_part(later_rules, ':', 2))
+        AND earlier_rules <> later_rules AND list_contains(models, accelerator_model)
+    GROUP BY accelerator_model, chip_rule
+    HAVING count(DISTINCT seeds_hash) = 1
+);
+
+COMMENT ON MACRO seeds_differ_on IS 'Whether the seeds of two snapshots name or tier one of these models differently.';
+
+
+-- `reseeded` is seeds_differ_on for the zone's chips of both days. `earlier` and `later` are rows of zone_states.
+-- Where the tables cannot tell, the provider gets no credit.
+CREATE OR REPLACE MACRO change_cause(earlier, later, added, removed, reseeded, in_gap) AS
 CASE
     WHEN 'not_observed' IN (earlier['state'], later['state']) THEN 'coverage'
     WHEN earlier['origin'] IS DISTINCT FROM later['origin'] THEN 'source'
     WHEN in_gap THEN 'coverage'
     WHEN 'absent' IN (earlier['state'], later['state']) THEN 'provider'
-    -- Under other seeds any chip may have another name or tier, and the tables do not say what it had before.
-    WHEN earlier['rules'] <> later['rules'] OR earlier['offer_hash'] = later['offer_hash'] THEN 'classification'
-    WHEN earlier['state'] <> later['state'] OR earlier['country'] <> later['country'] THEN 'provider'
+    WHEN earlier['offer_hash'] = later['offer_hash'] THEN 'classification'
+    -- No seed can do this: the region gained its first zones, or lost its last.
+    WHEN 'outside_zones' IN (earlier['excluded_because'], later['excluded_because']) THEN 'provider'
+    WHEN earlier['state'] <> later['state'] OR earlier['country'] <> later['country']
+        THEN CASE WHEN earlier['rules'] = later['rules'] THEN 'provider' ELSE 'classification' END
     WHEN earlier['accelerator_offer_hash'] = later['accelerator_offer_hash'] THEN 'classification'
     WHEN len(added) + len(removed) = 0 THEN 'classification'
+    WHEN earlier['rules'] <> later['rules'] AND list_contains(added || removed, 'unidentified') THEN 'classification'
+    WHEN reseeded THEN 'classification'
     ELSE 'provider'
 END;
 

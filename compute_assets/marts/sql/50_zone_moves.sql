@@ -63,7 +63,8 @@ models AS (
     SELECT
         moved_on AS snapshot_date, provider, zone_id,
         list(accelerator_model) FILTER (NOT was_there) AS added,
-        list(accelerator_model) FILTER (NOT is_there) AS removed
+        list(accelerator_model) FILTER (NOT is_there) AS removed,
+        list(accelerator_model) AS either_day
     FROM (
         SELECT
             moved_on, provider, zone_id, accelerator_model,
@@ -81,7 +82,8 @@ explained AS (
         struct_insert(earlier, offer_hash := offer_hashes[1], accelerator_offer_hash := accelerator_hashes[1]) AS b,
         struct_insert(later, offer_hash := offer_hashes[2], accelerator_offer_hash := accelerator_hashes[2]) AS a,
         coalesce(added, []) AS chips_added,
-        coalesce(removed, []) AS chips_removed
+        coalesce(removed, []) AS chips_removed,
+        seeds_differ_on(either_day, earlier['rules'], later['rules']) AS reseeded
     FROM pairs AS p
     LEFT JOIN hashes USING (snapshot_date, provider, zone_id)
     LEFT JOIN models USING (snapshot_date, provider, zone_id)
@@ -91,7 +93,7 @@ SELECT
     CASE
         WHEN moved IS NOT TRUE THEN NULL
         WHEN earlier IS NULL THEN 'coverage'
-        ELSE change_cause(b, a, chips_added, chips_removed, in_gap)
+        ELSE change_cause(b, a, chips_added, chips_removed, reseeded, in_gap)
     END AS cause,
     CASE
         WHEN cause = 'classification' THEN 'reclassified'

@@ -71,7 +71,8 @@ chips AS (
     SELECT
         provider, zone_id,
         list_sort(list(accelerator_model) FILTER (tier_before IS NULL)) AS added,
-        list_sort(list(accelerator_model) FILTER (tier_after IS NULL)) AS removed
+        list_sort(list(accelerator_model) FILTER (tier_after IS NULL)) AS removed,
+        list(accelerator_model) AS either_day
     FROM offered
     GROUP BY provider, zone_id
 ),
@@ -80,6 +81,7 @@ paired AS (
         b.provider, b.zone_id, b AS earlier, a AS later,
         coalesce(c.added, []) AS added,
         coalesce(c.removed, []) AS removed,
+        seeds_differ_on(c.either_day, b.rules, a.rules) AS reseeded,
         coalesce(g.is_gap, false) AS in_gap,
         g.observations = 1 AND g.listed_again IS NULL AS unconfirmed
     FROM states AS b
@@ -97,7 +99,7 @@ SELECT
     CASE
         WHEN earlier['tier'] IS DISTINCT FROM later['tier'] OR earlier['extended_tier'] <> later['extended_tier']
             OR earlier['country'] <> later['country'] OR len(added) + len(removed) > 0
-        THEN change_cause(earlier, later, added, removed, in_gap)
+        THEN change_cause(earlier, later, added, removed, reseeded, in_gap)
     END AS cause,
     coalesce(
         earlier['region_status'] = 'observed' AND later['region_status'] = 'observed'

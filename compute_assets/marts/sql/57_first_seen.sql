@@ -48,7 +48,8 @@ chips AS (
     SELECT
         provider, zone_id, first_seen,
         list(accelerator_model) FILTER (NOT was_there) AS added,
-        list(accelerator_model) FILTER (NOT is_there) AS removed
+        list(accelerator_model) FILTER (NOT is_there) AS removed,
+        list(accelerator_model) AS either_day
     FROM (
         SELECT
             provider, zone_id, first_seen, accelerator_model,
@@ -67,7 +68,10 @@ explained AS (
         least(l.looked_on, CAST(b.observed_at AS DATE)) AS absent_on,
         CASE
             WHEN l.looked_on IS NULL THEN 'coverage'
-            ELSE change_cause(b, a, coalesce(c.added, []), coalesce(c.removed, []), coalesce(g.is_gap, false))
+            ELSE change_cause(
+                b, a, coalesce(c.added, []), coalesce(c.removed, []), seeds_differ_on(c.either_day, b.rules, a.rules),
+                coalesce(g.is_gap, false)
+            )
         END AS cause
     FROM first_zones AS f
     LEFT JOIN looks AS l USING (provider, zone_id, first_seen)
