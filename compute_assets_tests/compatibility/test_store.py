@@ -23,9 +23,8 @@ pytestmark = pytest.mark.compatibility
 # Prints, for each table and view, a query that sums up all its rows, and the answer.
 SUMMARIZE = """
 import json, sys, compute_assets
-# Both releases put a change between days with different seeds down to the provider, and 0.1.0 took the bundled
-# catalogue and the moto archive for two sources. These columns of the views say so.
-CORRECTED = ("cause", "is_arrival", "absent_on", *(("began", "ended") if sys.argv[1] == "0.1.0" else ()))
+# 0.1.0 took the bundled catalogue and the moto archive for two sources. These columns of the views say so.
+CORRECTED = ("began", "ended", "cause", "is_arrival", "absent_on") if sys.argv[1] == "0.1.0" else ()
 con = compute_assets.connect()
 answers = {}
 for (name,) in con.sql("SHOW TABLES").fetchall():
@@ -81,8 +80,6 @@ def test_every_row_is_the_same_read_only_as_it_is_and_in_marts_made_again(releas
             return {name: con.sql(sql).fetchall()[0] for name, (sql, _) in answers.items()}
 
     assert found(old_store) == expected
-    across_seeds = f"SELECT accelerator_model, cause FROM accelerator_first_seen WHERE first_seen = '{SECOND}'"
-    assert query(across_seeds) == [("NVIDIA H100", "classification")]
     assert cli("rebuild", "--marts-only").code == 0
     assert found(old_store) == expected
     with small_disk(tmp_path / "disk") as disk:
