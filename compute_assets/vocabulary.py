@@ -61,7 +61,7 @@ CURRENCY_CODE = r"^[A-Z]{3}$"
 # These lists' prices stand only where no other source has one.
 LAST_RESORTS = ("skypilot_prices", "azure_archive_prices")
 # Why a price is only indicative.
-NOT_ON_DEMAND, HOST_EXTRA = "not_on_demand", "host_extra"
+NOT_ON_DEMAND, HOST_EXTRA, CHEAPEST_ZONE = "not_on_demand", "host_extra", "cheapest_zone"
 # Why a price is left out. The checks are in transforms/prices.sql.
 DOUBTS = {
     "unsound_list": "SkyPilot's on-demand rates for these chips of Google's are far too low in some regions",

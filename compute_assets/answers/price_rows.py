@@ -10,6 +10,7 @@ from compute_assets.planning.money import BASE, Rates, converted, money
 from compute_assets.text import date_span, percent, plural, some
 from compute_assets.vocabulary import (
     AVAILABILITIES,
+    CHEAPEST_ZONE,
     CHIP_KEY,
     DOUBTS,
     OFFERING,
@@ -19,6 +20,7 @@ from compute_assets.vocabulary import (
 )
 
 PRICE_LIMITS = "List prices for Linux, without tax, discounts, storage or traffic. An unknown price may be lower."
+FROM_PRICES = "from: the price in the region's cheapest zone, which AWS does not name. Other zones may cost more."
 PREMIUM_METHOD = (
     "A pair is one provider's machine type, at its lowest price there and in the United States on one date. "
     "The premium is the geometric mean of the pairs' ratios."
@@ -122,4 +124,5 @@ def offer_in_words(offer: dict[str, Any], column: str = "price_per_chip_hour", u
     machine = f"{offer['provider']} {offer['instance_type']}".strip()
     stock = "" if offer["availability"] == "available" else f", {offer['availability'].replace('_', ' ')}"
     place = f"{offer['zone_id'] or offer['region']} ({offer['country']}){stock}"
-    return f"{money(offer[column], offer['currency'])} a {unit}: {chip}, {machine} in {place}"
+    opening = "from " if offer["caveat"] == CHEAPEST_ZONE else ""
+    return f"{opening}{money(offer[column], offer['currency'])} a {unit}: {chip}, {machine} in {place}"

@@ -63,7 +63,7 @@ class Collector:
         self._exchanges: dict[tuple[str, str], Exchange] = {}
         self._messages: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._over, self._lock = threading.Event(), threading.Lock()
-        self._next_start = 0.0
+        self._next_start, self._deadline = 0.0, time.monotonic() + limits.pull_timeout
         self._late = Fault(Cause.OUT_OF_TIME, f"{limits.pull_timeout:g} s have passed, see COMPUTE_ASSETS_PULL_TIMEOUT")
 
     def call(self, name: str, request: Callable[[], bytes], *, expect: str | None, region: str = "") -> Any:
@@ -165,12 +165,11 @@ class Collector:
 
     def run(self, work: Callable[["Collector"], object], progress: Callable[[str], None]) -> bytes:
         """Do the work until it ends or time is up, and return the raw file. `progress` is called on this thread."""
-        deadline = time.monotonic() + self._limits.pull_timeout
         self.start(lambda: self._record_stop("", partial(work, self))).add_done_callback(
             lambda _: self._messages.put(None)
         )
         try:
-            while (message := self._messages.get(timeout=max(0, deadline - time.monotonic()))) is not None:
+            while (message := self._messages.get(timeout=max(0, self._deadline - time.monotonic()))) is not None:
                 progress(self._redactor.message(message))
         except queue.Empty:
             self._exchanges["", ""] = self._unfinished()
@@ -251,13 +250,15 @@ class Collector:
             raise Fault(Cause.TOO_LARGE, f"the pages exceed {most:g} MB, see COMPUTE_ASSETS_MAX_REPLY_MB")
 
     def _has_tried_enough(self, state: tenacity.RetryCallState) -> bool:
-        throttled = _fault_of(state).cause is Cause.THROTTLED
-        return state.attempt_number >= self._limits.attempts * (2 if throttled else 1)
+        """A server that asks for a longer wait than the pull has left is not asked early."""
+        fault = _fault_of(state)
+        tries = self._limits.attempts * (2 if fault.cause is Cause.THROTTLED and not self.probing else 1)
+        return state.attempt_number >= tries or fault.retry_after > max(0, self._deadline - time.monotonic())
 
     def _pause(self, state: tenacity.RetryCallState) -> float:
         backoff = self._limits.backoff
         growing = tenacity.wait_exponential(backoff, max=_LONGEST_WAIT) + tenacity.wait_random(0, backoff)
-        return min(max(growing(state), _fault_of(state).retry_after), _LONGEST_WAIT)
+        return max(min(growing(state), _LONGEST_WAIT), _fault_of(state).retry_after)
 
     def _sleep(self, seconds: float) -> None:
         if self._over.wait(max(0, seconds)):

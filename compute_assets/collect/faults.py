@@ -3,6 +3,9 @@
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
+from functools import reduce
+from operator import getitem
+from typing import Any
 
 import orjson
 
@@ -87,6 +90,13 @@ def http_fault(status: int, body: str, words: str = "", cause: Cause | None = No
     with suppress(orjson.JSONDecodeError, KeyError, TypeError):
         body = words.format_map(orjson.loads(body)) or body
     return Fault(cause or cause_of_status(status), f"HTTP {status}: {body[:2000]}")
+
+
+def error_field(body: str, *path: str) -> Any:
+    """A field of an error's JSON body, or None. Causes are told by such fields, since a message may quote anything."""
+    with suppress(orjson.JSONDecodeError, KeyError, TypeError):
+        return reduce(getitem, path, orjson.loads(body))
+    return None
 
 
 def reason(error: Exception) -> str:

@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 from compute_assets import certificates
-from compute_assets.collect.faults import Cause, Fault
+from compute_assets.collect.faults import Cause, Fault, seconds_to_wait
 
 _thread = threading.local()
 _begin = http.client.HTTPResponse.begin
@@ -109,8 +109,9 @@ def _watched_begin(response: http.client.HTTPResponse) -> None:
     response.fp = io.BufferedReader(_Meter(response.fp, watch), 1 << 16)
     _begin(response)
     watch.status = response.status
-    wait = response.getheader("Retry-After", "")
-    watch.retry_after = float(wait) if wait.isdecimal() else 0
+    # Azure has headers of its own, such as x-ms-ratelimit-retailprices-retry-after.
+    waits = (value for name, value in response.getheaders() if name.lower().endswith("retry-after"))
+    watch.retry_after = max(map(seconds_to_wait, waits), default=0)
     if 300 <= response.status < 400:
         watch.stop(Cause.FOREIGN_HOST, f"HTTP {response.status}: redirects are not followed")
     return watch.check_size(response.length or 0)

@@ -19,7 +19,6 @@ from compute_assets.store import pulls
 from compute_assets.store.backend import Backend
 from compute_assets.store.core import DamagedFileError
 from compute_assets.store.pulls import Pull
-from compute_assets.text import plural, sentence
 from compute_assets.vocabulary import SOURCE_NAMES
 
 log = logging.getLogger(__name__)
@@ -178,14 +177,8 @@ def _parse(part: Part, provider: str, files: tuple[tuple[str, RawFile], ...]) ->
     """Many days of a backfill share the same files, which are parsed once."""
 
     def read() -> _Read:
-        parsed, failures, left_out = part.parse(provider, dict(files))
-        problems = []
-        if failures:
-            failed = plural(len(failures), "file" if part.source == "archive" else "request")
-            problems.append(f"{failed} failed, such as {sentence(failures[0])}")
-        if left_out:
-            problems.append(f"{plural(left_out, 'row')} without a name, a price or a currency could not be read.")
-        typed = parsed.select(pl.col(name).cast(dtype) for name, dtype in part.columns.items())
-        return _Read(typed, " ".join(problems) or None, not failures)
+        parsed = part.parse(provider, dict(files))
+        typed = parsed.rows.select(pl.col(name).cast(dtype) for name, dtype in part.columns.items())
+        return _Read(typed, part.problem_in(parsed), not parsed.failures)
 
     return raw.parse(read, lambda why: _Read(pl.DataFrame(schema=part.columns), why, False))

@@ -3,6 +3,7 @@
 import polars as pl
 
 from compute_assets.pipeline.checks import Finding, orphans
+from compute_assets.sources.parts.skypilot_prices import ATTACHED
 from compute_assets.transforms.prices import PRICED
 from compute_assets.vocabulary import CHIP_KEY
 
@@ -50,6 +51,26 @@ def price_sources_agree(instance_prices: pl.DataFrame, skypilot_prices: pl.DataF
         f"On-demand prices on which two sources differ by over {DISAGREEMENT:.0%}",
         "{price:g} is used, SkyPilot has {other:g}",
     )
+
+
+def prices_matched(
+    skypilot_prices: pl.DataFrame, oracle_prices: pl.DataFrame, machine_series: pl.DataFrame
+) -> list[Finding]:
+    hostless = set(skypilot_prices.filter(host_included=False)["accelerator_raw"]) - set(ATTACHED)
+    parts = set(oracle_prices["part_number"]) - set(machine_series.filter(provider="oracle")["part_number"])
+    found = (
+        Finding(
+            "Chips of Google's for which SkyPilot's list has no known host",
+            sorted(hostless),
+            "Their prices are indicative. A later release may know the host.",
+        ),
+        Finding(
+            "GPU parts in Oracle's price list that no machine series has",
+            sorted(parts),
+            "Their prices are not used. To use one, give its part_number in machine_series.csv (docs/seeds.md).",
+        ),
+    )
+    return [finding for finding in found if finding.items]
 
 
 def _apart(rows: pl.DataFrame, share: float, problem: str, figures: str) -> list[Finding]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from compute_assets import clock
 from compute_assets.catalogue import RawFile
 from compute_assets.errors import ComputeAssetsError
-from compute_assets.sources.archives.files import Malformed
+from compute_assets.sources.archives.files import why_unreadable
 from compute_assets.sources.fetched import Fetched, Unavailable
 from compute_assets.store import pulls
 from compute_assets.store.backend import Backend
@@ -51,9 +51,7 @@ def parse(read: Callable[[], T], instead: Callable[[str], T]) -> T:
     """What `read` makes of a pull's files, or what `instead` makes of the reason. The files stay for a fixed parser."""
     try:
         return read()
-    except Malformed as error:
-        return instead(f"Its file {error}.")
     except MemoryError:
         raise
     except Exception as error:
-        return instead(f"Its data could not be read ({type(error).__name__}: {str(error)[:200]}).")
+        return instead(why_unreadable(error))

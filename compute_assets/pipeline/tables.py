@@ -106,6 +106,7 @@ _SPECS = (
                 f"No on-demand price moved by over {price_checks.LARGE_MOVE:.0%} since its previous snapshot.",
             ),
             _warning(price_checks.price_sources_agree, "No two sources disagree on an on-demand price."),
+            _warning(price_checks.prices_matched, "Every priced chip and part belongs to a known machine."),
         ),
     ),
     TableSpec(prices.country_prices, "marts", (_references(price_checks.country_price_references),)),

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from compute_assets.catalogue import Catalogue, Offering, Region, Zone
 from compute_assets.collect.access_keys import Keys, host_label, keys_for, read_keys
 from compute_assets.collect.collector import Collector
-from compute_assets.collect.faults import Cause, NotObserved, http_fault
+from compute_assets.collect.faults import Cause, NotObserved, error_field, http_fault
 from compute_assets.collect.replies import Record, Replies, list_at, reading_region
 from compute_assets.providers.provider import Provider
 from compute_assets.settings import Settings
@@ -43,7 +43,7 @@ def _ask(collector: Collector, call: str, region: str = "") -> list[Record]:
         headers = _signed_headers(keys, method, host, urlsplit(url).path, body)
         reply = requests.request(method, url, headers=headers, data=body, timeout=collector.timeout)
         if not reply.ok:
-            cause = next((cause for code, cause in _CAUSES.items() if code in reply.text), None)
+            cause = _CAUSES.get(str(error_field(reply.text, "code")))
             raise http_fault(reply.status_code, reply.text, "{code}: {message}", cause)
         return reply.content
 

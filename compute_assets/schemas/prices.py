@@ -32,9 +32,10 @@ class InstancePrices(Dated):
     currency: str = pa.Field(str_matches=words.CURRENCY_CODE, description=_CURRENCY)
     is_indicative: bool = pa.Field(description="Whether no machine can be rented at this price. `caveat` says why.")
     caveat: str = pa.Field(
-        isin=(words.NOT_ON_DEMAND, words.HOST_EXTRA),
+        isin=(words.NOT_ON_DEMAND, words.HOST_EXTRA, words.CHEAPEST_ZONE),
         nullable=True,
-        description="`not_on_demand`: the machine is not sold on demand. `host_extra`: it is for the chips alone.",
+        description="`not_on_demand`: the machine is not sold on demand. `host_extra`: it is for the chips alone. "
+        "`cheapest_zone`: it holds in one zone of the region, which is not named, and others may cost more.",
     )
     doubt: str = pa.Field(
         isin=tuple(words.DOUBTS),

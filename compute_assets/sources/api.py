@@ -15,6 +15,7 @@ from compute_assets.providers import process
 from compute_assets.providers.registry import PROVIDERS
 from compute_assets.settings import PREFIX, Settings
 from compute_assets.sources.fetched import Fetched, Unavailable
+from compute_assets.text import sentence
 
 log = logging.getLogger(__name__)
 
@@ -43,18 +44,18 @@ def is_configured(provider: str, settings: Settings) -> bool:
     return cloud is not None and cloud.find_credentials(own) is not None
 
 
-def fetch(provider: str, settings: Settings) -> Fetched:
+def fetch(provider: str, settings: Settings, *, probe: bool = False) -> Fetched:
     """Pull a provider. Its faults are not raised but recorded with the replies, for `parse` to report."""
     check_access(provider, settings)
-    source_ref, raw = call(provider, settings)
+    source_ref, raw = call(provider, settings, probe=probe)
     return Fetched(source_ref, raw.observed_at, {FILE_NAME: raw})
 
 
-def call(module: str, settings: Settings) -> tuple[str, RawFile]:
+def call(module: str, settings: Settings, *, probe: bool = False) -> tuple[str, RawFile]:
     """Make the calls of a module of `providers`. Gives their `source_ref`, and the raw file."""
     service = process.load(module)
     started, endpoint = clock.now(), settings.endpoint(service.name)
-    raw = process.run(module, settings, lambda message: log.debug(f"{module}: {message}"))
+    raw = process.run(module, settings, lambda message: log.debug(f"{module}: {message}"), probe=probe)
     # A figure that came through a proxy or from a test server must not pass for the provider's own word.
     via = f" via {urlsplit(endpoint).hostname}" if endpoint else ""
     return service.api + via, RawFile(raw, started)
@@ -74,6 +75,13 @@ def probe(provider: str, settings: Settings) -> str | None:
     if replies.first_cause() is Cause.REFUSED:
         return f"{failure}. Allow that call: docs/providers.md lists the least permissions."
     return failure
+
+
+def failure_in(replies: Replies) -> Unavailable | None:
+    """The first call that failed, as the error of a source that cannot do without it."""
+    failures = replies.failures()
+    kind = FAILURE_OF.get(replies.first_cause(), "other")
+    return Unavailable("failed", sentence(failures[0]), kind) if failures else None
 
 
 def parse(provider: str, files: Mapping[str, RawFile]) -> Catalogue:

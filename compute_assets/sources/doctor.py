@@ -32,18 +32,23 @@ class Finding(NamedTuple):
 
 def diagnose(named: Sequence[str], settings: Settings) -> list[Finding]:
     """Check the named providers, or else those of the settings, or else all. Each gets a few cheap calls at most."""
+    chosen = chosen_providers(named, settings)
+    examine = partial(_examine, settings=settings)
+    # For Ctrl-C: unlike an executor's, these threads do not hold up the exit. And once Polars is imported, only a wait
+    # with a timeout can be interrupted.
+    with ThreadPool(len(PULLABLE)) as pool:
+        return pool.map_async(examine, chosen or PULLABLE, chunksize=1).get(TIMEOUT_MAX)
+
+
+def chosen_providers(named: Sequence[str], settings: Settings) -> list[str]:
+    """The named ones, or else those of the settings. Empty stands for all."""
     names = _ids(named)
     for name in names:
         if name not in PULLABLE:
             raise InputError(
                 f"{name!r} has no collector.{did_you_mean(name, PULLABLE)} Choose from {', '.join(PULLABLE)}."
             )
-    chosen = names or _ids(settings.providers)
-    examine = partial(_examine, settings=settings)
-    # For Ctrl-C: unlike an executor's, these threads do not hold up the exit. And once Polars is imported, only a wait
-    # with a timeout can be interrupted.
-    with ThreadPool(len(PULLABLE)) as pool:
-        return pool.map_async(examine, chosen or PULLABLE, chunksize=1).get(TIMEOUT_MAX)
+    return names or _ids(settings.providers)
 
 
 def archives_note(settings: Settings) -> str:

@@ -66,7 +66,7 @@ def _not_fetched(request: Request) -> Fetched:
 SOURCES: dict[str, Source] = {
     "api": Source(
         check=_check_api,
-        fetch=lambda request: api.fetch(request.provider, request.settings),
+        fetch=lambda request: api.fetch(request.provider, request.settings, probe=request.is_probe),
         parse=lambda pull, files: api.parse(pull.provider, files),
         credit=_credit_api,
         is_final=lambda pull: pull.complete,

@@ -21,7 +21,9 @@ SELECT * REPLACE (coalesce(doubt, CASE
     WHEN provisioning LIKE 'reserved%'
         AND price_per_hour > 0.999 * max(price_per_hour) FILTER (provisioning = 'on_demand') OVER offering
         THEN 'no_discount'
-END) AS doubt)
+END) AS doubt,
+    -- AWS's feed gives the price of a region's cheapest zone, and does not name the zone.
+    CASE WHEN part = 'aws_prices' AND provisioning = 'spot' THEN 'cheapest_zone' ELSE caveat END AS caveat)
 FROM the_stated_prices
 WINDOW offering AS (
     PARTITION BY is_current, snapshot_date, provider, region, instance_type, accelerator_model, accelerator_variant,

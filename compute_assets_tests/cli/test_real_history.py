@@ -58,7 +58,7 @@ def test_regions_that_the_archive_gained_are_not_openings(cli, history_store, us
 def test_a_past_day_calls_no_api_and_a_bad_one_loses_nothing(cli, tmp_path, monkeypatch):
     archive, calls = SyntheticArchive(tmp_path / "mirror"), []
     archive.commit("2024-01-01", moto_tree({"eu-west-1": {"euw1-az1": ["T4"]}}))
-    monkeypatch.setattr(api, "fetch", lambda provider, *_: calls.append(provider))
+    monkeypatch.setattr(api, "fetch", lambda provider, *_, **__: calls.append(provider))
     for name, value in {
         "COMPUTE_ASSETS_GIT_BASE": archive.base,
         "COMPUTE_ASSETS_PROVIDERS": "aws,exoscale",

@@ -173,6 +173,19 @@ def test_regions_missing_from_an_incomplete_zone_list_are_not_taken_as_absent(se
 
 
 @pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        ({"message": "No access to rateLimitExceeded-lab", "errors": [{"reason": "forbidden"}]}, "credentials refused"),
+        ({"message": "Slow down", "details": [{"reason": "RATE_LIMIT_EXCEEDED"}]}, "throttled"),
+    ],
+)
+def test_the_reason_tells_the_cause_and_the_message_does_not(server, error, cause):
+    server.answer = lambda request, call: gcp.json_reply({"error": error}, 403)
+
+    assert cause in pull(server).failure
+
+
+@pytest.mark.parametrize(
     ("reason", "tries", "words"),
     [("rateLimitExceeded", 4, "throttled"), ("forbidden", 1, "refused"), ("SERVICE_DISABLED", 1, "services enable")],
 )

@@ -1,14 +1,17 @@
 """The contract for the providers' price lists, and their recorded replies. All is on loopback."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from compute_assets import clock
-from compute_assets.catalogue import Offering
-from compute_assets.pipeline import parts
+from compute_assets.catalogue import Offering, RawFile
+from compute_assets.collect.collector import Collector
+from compute_assets.collect.replies import Exchange, write_replies
+from compute_assets.pipeline import parts, price_checks
 from compute_assets.pipeline.day import make_day
 from compute_assets.providers.prices import azure
 from compute_assets.settings import Settings
@@ -21,6 +24,7 @@ from compute_assets_tests.providers.pulls import CAUSES, limits, pull, settings_
 from compute_assets_tests.providers.test_contract_network import company, on_this_machine  # noqa: F401
 from compute_assets_tests.support.mirror import SyntheticArchive
 from compute_assets_tests.support.replay import server_for
+from compute_assets_tests.support.replay.base import Reply, json_reply
 from compute_assets_tests.support.replay.price_lists import PRICE_SERVERS, Aws, Azure, Oracle, azure_item
 from compute_assets_tests.support.replay.recordings import recording
 from compute_assets_tests.support.shared import needs_shared
@@ -28,14 +32,14 @@ from compute_assets_tests.support.synthetic import Writer, catalogue
 
 pytestmark = pytest.mark.slow
 
+AZURE = azure.PROVIDER
 H100 = "Standard_ND96isr_H100_v5"
 
 
 @pytest.fixture(autouse=True)
-def few_regions(monkeypatch):
-    """Azure is asked region by region, at a pace that would make every test wait."""
-    regions = [{"provider": "azure", "region": name, "kind": "public"} for name in ("eastus", "eastus2", "westeurope")]
-    monkeypatch.setattr(azure, "shipped_rows", lambda seed: regions)
+def no_pace(monkeypatch):
+    """Azure's would make every test wait."""
+    monkeypatch.setattr(azure, "PROVIDER", replace(azure.PROVIDER, requests_per_second=1000))
 
 
 @pytest.fixture(params=PRICE_SERVERS)
@@ -70,30 +74,64 @@ def test_a_fault_costs_its_region_alone_and_is_named(server, kind):
         server.inject(kind, call=server.offerings_call, region=server.first_region, location=elsewhere.url)
         rows, failures = read(server, ATTEMPTS=1, REQUEST_TIMEOUT=0.5 if kind == "drip" else 30)
 
-    assert CAUSES[kind] in failures and elsewhere.log == []
-    assert rows.equals(calm.filter(pl.col("region") != server.first_region))
+    cause = "throttle" if (server.provider, kind) == ("azure", "missing_key") else kind
+    assert CAUSES[cause] in failures and elsewhere.log == []
+    assert rows.equals(calm.filter(pl.col("region") != server.first_region) if server.regional else calm.clear())
 
 
 @pytest.mark.parametrize(("kind", "page"), [("server_error", 1), ("endless", None)])
 def test_a_broken_walk_is_not_a_shorter_list(kind, page):
     with Azure() as server:
-        server.inject(kind, region="westeurope", page=page)
+        server.inject(kind, page=page)
         rows, failures = read(server)
 
-    assert CAUSES[kind] in failures and set(rows["region"]) == {"eastus"}
+    assert CAUSES[kind] in failures and rows.is_empty()
 
 
-@pytest.mark.parametrize("broken", [None, "r0"], ids=["everywhere", "in the first region"])
-def test_azure_is_given_up_only_if_no_region_answers(monkeypatch, broken):
-    names = [*(f"r{number}" for number in range(23)), "eastus"]
-    regions = [{"provider": "azure", "region": name, "kind": "public"} for name in names]
-    monkeypatch.setattr(azure, "shipped_rows", lambda seed: regions)
+@pytest.fixture
+def pauses(monkeypatch):
+    """They are noted, and not made."""
+    noted = []
+    monkeypatch.setattr(Collector, "_sleep", lambda self, seconds: noted.append(seconds))
+    return noted
+
+
+def test_azure_is_walked_once_for_all_regions_at_one_request_a_second(monkeypatch):
+    monkeypatch.setattr(azure, "PROVIDER", AZURE)
+    started = clock.now()
     with Azure() as server:
-        server.inject("html", region=broken)
-        rows, failures = read(server, ATTEMPTS=1)
+        rows, _ = read(server)
 
-    assert CAUSES["html"] in failures
-    assert ("eastus" in {call.region for call in server.calls()}, rows.height) == ((True, 3) if broken else (False, 0))
+    assert set(rows["region"]) == {"eastus", "westeurope"} and [call.page for call in server.calls()] == [0, 1, 2]
+    assert "armRegionName" not in server.log[0][1].query["$filter"]
+    assert (clock.now() - started).total_seconds() >= 2
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [Azure.refusal, json_reply({"Error": {"Message": "Too many requests."}}), Reply(b"Too many requests")],
+    ids=["status 429", "status 200", "status 200 in plain words"],
+)
+def test_azures_refusal_is_waited_out_for_as_long_as_its_own_header_says(pauses, refusal):
+    with Azure() as server:
+        server.refusal = replace(refusal, headers={"x-ms-ratelimit-retailPrices-retry-after": "90"})
+        server.inject("throttle", page=1, times=3)
+        rows, failures = read(server)
+        assert (rows.height, failures, [pause for pause in pauses if pause > 1]) == (6, "", [90] * 3)
+
+        server.reset()
+        server.inject("throttle", page=1)
+        rows, failures = read(server, PULL_TIMEOUT=80)
+
+    assert rows.is_empty() and "page 2: throttled" in failures and "Too many requests" in failures
+    assert len(server.log) == 2, "It is not asked again sooner than it said."
+
+
+def test_azures_prices_that_were_stored_by_region_are_still_read():
+    page = json.dumps({"Items": [azure_item(H100, "eastus", 8)]}).encode()
+    stored = RawFile(write_replies({("eastus", "prices"): Exchange([page])}, None), clock.now())
+
+    assert PARTS["azure_prices"].parse("azure", {"eastus": stored}).rows["region", "price"].rows() == [("eastus", 8)]
 
 
 def test_a_link_to_another_host_is_not_followed():
@@ -116,9 +154,9 @@ def test_a_price_list_is_pulled_through_a_company_proxy(server, company):  # noq
 class Day:
     """Today, with a SYNTHETIC catalogue that offers one type with eight H100s, and one T4 type."""
 
-    def __init__(self, store_path, server, region, instance_type):
+    def __init__(self, store_path, server, region, instance_type, chip="H100"):
         self.run, self.server, self.day = Writer(store_path), server, clock.today()
-        offers = [Offering(instance_type, 96, 999, "H100", 8), Offering("g4dn.xlarge", 4, 16, "T4", 1)]
+        offers = [Offering(instance_type, 96, 999, chip, 8), Offering("g4dn.xlarge", 4, 16, "T4", 1)]
         self.run.record(self.day, server.provider, catalogue({region: {"z1": offers, "z2": offers}}))
 
     def pull(self, **settings):
@@ -164,14 +202,40 @@ def test_todays_list_is_never_pulled_into_a_past_day(store_path):
         assert past.pull() == {} and server.log == []
 
 
-def test_a_region_whose_prices_stand_still_is_stored_once():
+def test_a_list_whose_prices_stand_still_is_stored_once():
     with Azure() as server:
         request = Request("azure", clock.today(), settings_for(server), Path())
-        first = PARTS["azure_prices"].fetch(request).files
-        server.items[0]["retailPrice"] = 9
-        second = PARTS["azure_prices"].fetch(request).files
+        first, second = ([file.content for file in PARTS["azure_prices"].fetch(request).files.values()] for _ in "12")
 
-    assert [name for name in first if first[name].content != second[name].content] == ["westeurope"]
+    assert first == second
+
+
+def test_awss_spot_price_is_from_the_regions_cheapest_zone_and_is_no_zones_own(store_path, cli):
+    with Aws() as server:
+        today = Day(store_path, server, "us-east-1", "p5.48xlarge")
+        today.pull()
+    today.run.publish(today.day)
+    rows = today.tables["instance_prices"].sort("provisioning")
+    assert rows["zone_id", "caveat", "is_indicative"].rows() == [(None, None, False), (None, "cheapest_zone", False)]
+
+    assert "Cheapest spot: from 3.00 USD a chip-hour" in cli("prices", "h100", "--provisioning", "spot").out
+    assert "from" not in cli("prices", "h100").out.splitlines()[0]
+    fit = " ".join(cli("fit", "--params", "70B", "--provisioning", "spot").out.split())
+    assert "from 24.00 USD an hour" in fit and "in the cheapest zone of aws us-east-1" in fit
+    assert "z1" not in fit and "z2" not in fit
+
+
+@needs_shared
+def test_oracles_rtx_pro_6000_is_priced_and_parts_of_no_series_are_named(store_path):
+    with Oracle(real=True) as server:
+        today = Day(store_path, server, "us-ashburn-1", "BM.GPU.RTXPRO.8", "NVIDIA RTX PRO 6000")
+        today.pull()
+    assert today.tables["instance_prices"]["instance_type", "price_per_hour"].rows() == [("BM.GPU.RTXPRO.8", 36)]
+
+    current = pulls.current(today.run.store, today.day)
+    lists = (parts.rows(today.run.store, PARTS[name], current) for name in ("skypilot_prices", "oracle_prices"))
+    [finding] = price_checks.prices_matched(*lists, today.run.seeds["machine_series"])
+    assert finding.items == ["B109480", "B93544"]
 
 
 def test_awss_files_are_stored_again_only_when_an_accelerators_row_changes():

@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from compute_assets.catalogue import RawFile
-from compute_assets.sources.parts import azure_archive_prices, google_prices
+from compute_assets.pipeline.price_checks import prices_matched
+from compute_assets.sources.parts import azure_archive_prices, google_prices, skypilot_prices
+from compute_assets.transforms.quotes import quotes_of
 
 COMMITTED = datetime(2026, 8, 1, 12, tzinfo=UTC)
 SOUND = {
@@ -72,3 +74,18 @@ def test_a_commitment_that_repeats_the_rate_on_demand_is_no_price():
     rows = google("a2-ultragpu-1g:", "  cost: {us-east4: {hour: 5, month: 2555, month_1y: 2190, month_3y: 2555}}").rows
 
     assert dict(rows["provisioning", "price"].rows()) == {"on_demand": 5, "reserved_1y": 3}
+
+
+def test_skypilots_hosts_are_priced_with_their_chips_and_a_chip_without_one_is_named():
+    machines = [f"{name},,,1,1,2" for name in ("g4-standard-48", "g4-standard-384", "a3-edgegpu-8g")]
+    chips = [f",{chip},,,{price}" for chip, price in [("RTXPRO6000,1", 3), ("RTXPRO6000,8", 24), ("H100,8", 80)]]
+    alone = [f",{chip},1,,,5" for chip in ("T4", "GB300", "L4")]
+    text = "InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB,Price,Region,AvailabilityZone\n"
+    text += "".join(f"{row},us-east1,us-east1-b\n" for row in (*machines, *chips, *alone))
+    rows = skypilot_prices.parse("gcp", {"vms.csv": RawFile(text.encode(), COMMITTED)}).rows
+
+    whole = dict(rows.filter("host_included")["instance_type", "price"].rows())
+    assert whole == {"g4-standard-48": 5, "g4-standard-384": 26, "a3-edgegpu-8g": 82}
+    assert set(rows.filter(host_included=False)["accelerator_raw"]) == {"T4", "GB300", "L4"}
+    [finding] = prices_matched(rows, quotes_of([]), pl.DataFrame({"provider": "oracle", "part_number": "B1"}))
+    assert finding.items == ["GB300", "L4"]

@@ -11,7 +11,7 @@ from compute_assets.planning.load import DEFAULT_MAX_TPOT_MS
 from compute_assets.planning.memory import FAST_DOMAIN, NETWORK, ONE_INSTANCE, Job
 from compute_assets.planning.money import BASE, money
 from compute_assets.text import percent, plural, some
-from compute_assets.vocabulary import CHIP_KEY
+from compute_assets.vocabulary import CHEAPEST_ZONE, CHIP_KEY
 
 WAYS = {
     "on_demand": "on demand",
@@ -102,7 +102,9 @@ def _deployment(job: Job, row: Row) -> str:
         text += f" in {row['instances_needed']:,} x {row['instance_type']}"
     if row["is_indicative"] is False:
         text = f"{money(row['price_per_hour'], row['currency'])} an hour for {text}"
-    if row["zone_id"]:
+    if row["price_caveat"] == CHEAPEST_ZONE:
+        text = f"from {text}, in the cheapest zone of {row['provider']} {row['region']} ({row['country']})"
+    elif row["zone_id"]:
         text += f", at {row['provider']} {row['zone_id']} ({row['country']})"
     if row["is_indicative"] is False and (day := row["price_observed_on"]):
         age = (row["snapshot_date"] - day).days
@@ -180,6 +182,8 @@ def _zones(fit: Fit, pick: Row) -> str:
     text = f"Zones: {rows.select(ZONE).n_unique():,} list this machine, in {some(rows['country'].unique().sort(), 5)}"
     if limited := rows.filter(pl.col("availability") != "available").select(ZONE).n_unique():
         text += f" ({limited} restricted or sold out)"
+    if pick["price_caveat"] == CHEAPEST_ZONE:
+        return f"{text}. AWS does not say which has this price."
     same = rows.filter(price_per_hour=pl.lit(pick["price_per_hour"]), availability=pick["availability"])
     return f"{text}. At this price: {some(same['zone_id'], 2)}." if same.height else f"{text}."
 

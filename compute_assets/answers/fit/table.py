@@ -12,7 +12,7 @@ from compute_assets.planning.fit import Fit
 from compute_assets.planning.money import money
 from compute_assets.planning.picks import IS_FIRM
 from compute_assets.text import cell_text, line_width, some
-from compute_assets.vocabulary import CHIP_KEY
+from compute_assets.vocabulary import CHEAPEST_ZONE, CHIP_KEY
 
 _MOST_ROWS, _MOST_LINES, _MOST_TIMES = 6, 25, 4
 # Two empty lines, the table's heading and legend, and the three notes that every answer may have.
@@ -89,7 +89,7 @@ def _cells(row: Row) -> Cells:
     if (row["pipeline_parallel"] or 1) > 1:
         layout += f" pp{row['pipeline_parallel']}"
     machine = row["instance_type"] or row["offering_kind"]
-    mark = "~" if row["is_indicative"] else ""
+    mark = "~" if row["is_indicative"] else ">=" if row["price_caveat"] == CHEAPEST_ZONE else ""
     return {
         "chip": f"{cell_text(float(chips))} {name}" if chips else name,
         "rent": f"{row['instances_needed']:,} x {machine}" if row["instances_needed"] else machine,
@@ -127,6 +127,9 @@ def _table(cells: list[Cells], spare: tuple[str, ...], fit: Fit, hint: str) -> I
         "* rests on an unverified figure.": any("*" in (cell or "") for cell in columns.get("chip", ())),
         "? unlike any measured run.": any("?" in (cell or "") for cell in columns.get("ms/tok", ())),
         "~ is only indicative.": any("~" in (cell or "") for cell in columns.get("an hour", ())),
+        ">= is the price in the region's cheapest zone.": any(
+            ">=" in (cell or "") for cell in columns.get("an hour", ())
+        ),
         "kgCO2e: an hour, by the grid of the region (r) or the country (c).": "kgCO2e" in columns,
         f"No room for {some(dropped)}: --format csv has every column.": dropped and not hint,
         hint: hint,

@@ -7,6 +7,7 @@ import polars as pl
 from compute_assets.answers.answer import Answer, Block, Table, answer_from, dated
 from compute_assets.answers.credits import credits_of
 from compute_assets.answers.price_rows import (
+    FROM_PRICES,
     PRICE_LIMITS,
     cheapest_first,
     currency_notes,
@@ -19,7 +20,7 @@ from compute_assets.answers.prices.asked import FIGURES, WAY, Asked, as_money, i
 from compute_assets.answers.prices.units import Unit, per_unit, unit_notes
 from compute_assets.marts.selection import Selection
 from compute_assets.text import plural, some
-from compute_assets.vocabulary import CHIP_KEY, HOST_EXTRA, NOT_ON_DEMAND
+from compute_assets.vocabulary import CHEAPEST_ZONE, CHIP_KEY, HOST_EXTRA, NOT_ON_DEMAND
 
 _OF_AN_OFFER = (
     *("snapshot_date", "provider", "country", "region", "zone_id", "instance_type", *CHIP_KEY, "accelerator_count"),
@@ -127,12 +128,15 @@ def _layout(rows: pl.DataFrame, offers: pl.DataFrame, asked: Asked, by: str, uni
         theirs = offers.join(shown.filter("is_indicative"), on="accelerator_model", how="semi")
         why = " or ".join(reason for caveat, reason in _CAVEATS.items() if caveat in set(theirs["caveat"]))
         under.append(f"indicative: {why}. Such a price never counts as the cheapest.")
+    if CHEAPEST_ZONE in set(offers["caveat"]):
+        under.append(FROM_PRICES if by == "offer" else "AWS's spot prices are those of each region's cheapest zone.")
     if under:
         yield from ("", *under)
 
 
 def _offers(rows: pl.DataFrame, unit: str) -> pl.DataFrame:
     stock = pl.col("availability").replace("available", None).str.replace("_", " ")
+    lowest = pl.when(caveat=CHEAPEST_ZONE).then(pl.lit("from"))
     return rows.select(
         as_money(f"price_per_{unit}", unit),
         as_money("price_per_hour", "hour"),
@@ -145,7 +149,7 @@ def _offers(rows: pl.DataFrame, unit: str) -> pl.DataFrame:
         "country",
         pl.coalesce("zone_id", "region").alias("place"),
         pl.col("observed_on").alias("as_of"),
-        pl.concat_str(_INDICATIVE.replace("", None), stock, separator=", ", ignore_nulls=True).alias("note"),
+        pl.concat_str(_INDICATIVE.replace("", None), lowest, stock, separator=", ", ignore_nulls=True).alias("note"),
     )
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from compute_assets.catalogue import Catalogue, Offering, Region, Zone
 from compute_assets.collect.collector import Collector
-from compute_assets.collect.faults import Cause, Fault, NotObserved, http_fault
+from compute_assets.collect.faults import Cause, Fault, NotObserved, error_field, http_fault
 from compute_assets.collect.replies import Record, Replies, reading_region
 from compute_assets.collect.sdk_sessions import new_session
 from compute_assets.providers.azure import credentials
@@ -65,7 +65,7 @@ class _ResourceManager:
 
 
 def _fault(status: int, text: str) -> Fault:
-    if "MissingSubscriptionRegistration" in text:
+    if error_field(text, "error", "code") == "MissingSubscriptionRegistration":
         return Fault(Cause.REJECTED, _NOT_REGISTERED)
     return http_fault(status, text, "{error[code]}: {error[message]}")
 

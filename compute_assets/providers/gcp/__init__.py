@@ -12,7 +12,7 @@ import orjson
 
 from compute_assets.catalogue import Catalogue, Offering, Region, Zone
 from compute_assets.collect.collector import Collector, Page
-from compute_assets.collect.faults import Cause, Fault, NotObserved, http_fault, reason
+from compute_assets.collect.faults import Cause, Fault, NotObserved, error_field, http_fault, reason
 from compute_assets.collect.redaction import MASK
 from compute_assets.collect.replies import Record, Replies
 from compute_assets.collect.sdk_sessions import intercept, raw_reply
@@ -25,8 +25,9 @@ _HOST = "https://compute.googleapis.com"
 # Both lists are needed: GPUs for N1 machines are only accelerator types, and the GB300 is only a machine type.
 _ZONES, _MACHINES, _ACCELERATORS = "zones", "machineTypes", "acceleratorTypes"
 _NEXT_TOKEN = re.compile(rb'("nextPageToken"\s*:\s*)("[^"]+")')
-_THROTTLED = re.compile(r"rate_?limit_?exceeded", re.IGNORECASE)
-_API_IS_OFF = re.compile(r"SERVICE_DISABLED|accessNotConfigured")
+# Each reason has an older spelling, under `errors`, and a newer one, under `details`.
+_THROTTLED = {"rateLimitExceeded", "userRateLimitExceeded", "RATE_LIMIT_EXCEEDED"}
+_API_IS_OFF = {"accessNotConfigured", "SERVICE_DISABLED"}
 _INCOMPLETE = ("UNREACHABLE", "PARTIAL_SUCCESS")
 _WITHDRAWN = ("OBSOLETE", "DELETED")
 _AI_ZONE = re.compile(r"-ai\d")
@@ -79,9 +80,11 @@ def _page(body: bytes) -> Page:
 
 def _fault(status: int, text: str) -> Fault:
     """Throttling, an API that is switched off and a missing permission are all status 403."""
-    if _API_IS_OFF.search(text):
+    entries = (entry for name in ("errors", "details") for entry in error_field(text, "error", name) or ())
+    reasons = {entry.get("reason") for entry in entries if isinstance(entry, dict)}
+    if reasons & _API_IS_OFF:
         return Fault(Cause.REJECTED, "the project's Compute Engine API is off: gcloud services enable compute")
-    return http_fault(status, text, "{error[message]}", Cause.THROTTLED if _THROTTLED.search(text) else None)
+    return http_fault(status, text, "{error[message]}", Cause.THROTTLED if reasons & _THROTTLED else None)
 
 
 def _collect(collector: Collector) -> None:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from compute_assets.catalogue import Catalogue, Offering, Region, Zone
 from compute_assets.collect.access_keys import host_label
 from compute_assets.collect.collector import Collector, Page
-from compute_assets.collect.faults import Cause, NotObserved, http_fault, reason
+from compute_assets.collect.faults import Cause, NotObserved, error_field, http_fault, reason
 from compute_assets.collect.faults import Fault as Fault
 from compute_assets.collect.replies import Record, Replies, reading_region
 from compute_assets.collect.sdk_sessions import intercept, raw_reply
@@ -40,7 +40,8 @@ class _Tenancy:
             page = {"page": token} if token else {}
             reply = raw_reply(partial(method, self._config["tenancy"], **arguments, **page))
             if not reply.ok:
-                cause = Cause.REFUSED if "NotAuthorizedOrNotFound" in reply.text else None  # It comes as a 404.
+                # It comes as a 404.
+                cause = Cause.REFUSED if error_field(reply.text, "code") == "NotAuthorizedOrNotFound" else None
                 raise http_fault(reply.status_code, reply.text, "{code}: {message}", cause)
             return Page(reply.content, reply.headers.get("opc-next-page"))
 

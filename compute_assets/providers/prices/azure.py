@@ -4,63 +4,52 @@ from collections.abc import Iterator
 from datetime import date
 from urllib.parse import quote
 
+import orjson
+
 from compute_assets.catalogue import Price, prices_in
 from compute_assets.collect import plain_http
 from compute_assets.collect.collector import Collector
-from compute_assets.collect.faults import NotObserved
+from compute_assets.collect.faults import Cause, http_fault
 from compute_assets.collect.replies import Record, Replies
 from compute_assets.providers.provider import PriceList
-from compute_assets.reference.shipped import shipped_rows
-from compute_assets.vocabulary import COUNTED_REGION_KINDS, HOURS_A_YEAR, Provisioning
+from compute_assets.vocabulary import HOURS_A_YEAR, Provisioning
 
 _DOMAIN, _CALL = "prices.azure.com", "prices"
-# Accelerators are in the N sizes. All the sizes of one region would take ten pages.
-_FILTER = "serviceName eq 'Virtual Machines' and armRegionName eq '{}' and contains(armSkuName, 'Standard_N')"
+# Accelerators are in the N sizes, which take about 15 pages for all regions. It limits requests by address.
+_FILTER = "serviceName eq 'Virtual Machines' and contains(armSkuName, 'Standard_N')"
 _TERMS: dict[str, tuple[Provisioning, int]] = {"1 Year": ("reserved_1y", 1), "3 Years": ("reserved_3y", 3)}
-# One host serves every region. If this many fail before any is read, trying the rest would only hold the run up.
-_ENOUGH_FAILURES = 4
 
 
 def _collect(collector: Collector) -> None:
-    """Pages go by position, so a change during a long walk would drop rows. One region is a short walk."""
-    read: list[str] = []
-    faults: list[NotObserved] = []
+    first = f"{collector.endpoint or f'https://{_DOMAIN}'}/api/retail/prices?$filter={quote(_FILTER)}"
 
-    def try_region(region: str) -> None:
-        if len(faults) >= _ENOUGH_FAILURES and not read:
-            raise NotObserved(str(faults[0]), faults[0].cause)
-        try:
-            read_region(region)
-        except NotObserved as fault:
-            faults.append(fault)
-            raise
-        read.append(region)
+    def request(link: str | None) -> bytes:
+        body = plain_http.get(collector, collector.trusted_url(link, _DOMAIN) if link else first)
+        if _is_refusal(body):
+            raise http_fault(200, body.decode(errors="replace"), "{Error[Message]}", Cause.THROTTLED)
+        return body
 
-    def read_region(region: str) -> None:
-        first = (
-            f"{collector.endpoint or f'https://{_DOMAIN}'}/api/retail/prices?$filter={quote(_FILTER.format(region))}"
-        )
-        collector.pages(
-            _CALL,
-            lambda link: plain_http.get(collector, collector.trusted_url(link, _DOMAIN) if link else first),
-            expect="Items",
-            next_token=lambda page: page.get("NextPageLink"),
-            region=region,
-        )
+    collector.pages(_CALL, request, expect="Items", next_token=lambda page: page.get("NextPageLink"))
 
-    seeded = (row for row in shipped_rows("regions") if row["provider"] == "azure")
-    collector.each((row["region"] for row in seeded if row["kind"] in COUNTED_REGION_KINDS), try_region)
+
+def _is_refusal(body: bytes) -> bool:
+    """One may come with status 200, as JSON or as plain words. A web page and JSON that is cut short are not one."""
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return body.lstrip()[:1].isalpha()
+    return not isinstance(document, dict) or "Items" not in document
 
 
 def _parse(replies: Replies, region: str, day: date) -> Iterator[Price | None]:
-    """Of several rows for one thing, the one that came into force last stands."""
+    """Of several rows for one thing, the one that came into force last stands. Older pulls have a walk a region."""
 
     def of_row(row: Record) -> Iterator[Price]:
         if _is_linux_machine(row) and _in_force(row, day) and (sale := _sale(row)):
             (provisioning, hours), place, size = sale, row["armRegionName"], row["armSkuName"]
             yield Price(row["retailPrice"], row["currencyCode"], provisioning, place, instance_type=size, hours=hours)
 
-    rows = sorted(replies.items(_CALL, "Items", region), key=_start) if region else []
+    rows = sorted(replies.items(_CALL, "Items", region), key=_start)
     newest = {}
     for price in prices_in(rows, of_row):
         if price:
@@ -102,6 +91,5 @@ PROVIDER = PriceList(
     collect=_collect,
     parse=_parse,
     sdk=plain_http.SDK,
-    workers=16,
-    requests_per_second=50,
+    requests_per_second=1,
 )

@@ -22,7 +22,9 @@ def _parse(replies: Replies, region: str, day: date) -> Iterator[Price | None]:
 
 
 def _prices(item: Record) -> Iterator[Price]:
-    for local in item["currencyCodeLocalizations"] if item.get("metricName") == "GPU Per Hour" else ():
+    """Cloud@Customer is hardware in a customer's own building, and in no region."""
+    is_gpu = item.get("metricName") == "GPU Per Hour" and item.get("serviceCategory") != "Compute Cloud@Customer"
+    for local in item["currencyCodeLocalizations"] if is_gpu else ():
         for price in local["prices"]:
             if price["model"] == "PAY_AS_YOU_GO":
                 yield Price(price["value"], local["currencyCode"], part_number=item["partNumber"])

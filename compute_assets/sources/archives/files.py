@@ -22,6 +22,13 @@ class Malformed(Exception):
     """A file is not what its archive normally holds. The message follows the file's name."""
 
 
+def why_unreadable(error: Exception) -> str:
+    """What a parser raised, as a sentence."""
+    if isinstance(error, Malformed):
+        return f"Its file {error}."
+    return f"Its data could not be read ({type(error).__name__}: {str(error)[:200]})."
+
+
 def json_files(files: Mapping[str, RawFile], folder: str = "") -> dict[str, RawFile]:
     """The JSON files directly in `folder`, gzipped or not, by their name without suffixes."""
     found: dict[str, RawFile] = {}

@@ -30,6 +30,7 @@ class ContextSource:
     """Gives one file. Raises Unavailable."""
     parse: Callable[[bytes], pl.DataFrame]
     headings: parsers.Headings
+    needs_git: bool = False
 
     def no_rows(self) -> pl.DataFrame:
         return pl.DataFrame(schema={name: dtype for name, (_, dtype) in self.headings.items()})
@@ -39,7 +40,7 @@ def _from_epoch(request: Request, module: str, *files: str) -> Fetched:
     """One file is stored as it is, and several as the replies that they came in."""
     # A wrong setting is the user's to fix, and no failed pull.
     ca_bundle(request.settings.env)
-    source_ref, raw = api.call(module, request.settings)
+    source_ref, raw = api.call(module, request.settings, probe=request.is_probe)
     try:
         contents = [Replies(raw.content).file(file) for file in files]
     except NotObserved as error:
@@ -86,6 +87,7 @@ _SOURCES = (
         _from_git(_REGIONS, "Cloud_Region_Metadata.csv"),
         parsers.regions,
         parsers.REGION_HEADINGS,
+        needs_git=True,
     ),
     ContextSource(
         CARBON,
@@ -94,6 +96,7 @@ _SOURCES = (
         _from_git("mlco2/codecarbon", "codecarbon/data/private_infra/global_energy_mix.json"),
         parsers.carbon,
         parsers.CARBON_HEADINGS,
+        needs_git=True,
     ),
     ContextSource(
         POPULATION,
@@ -102,6 +105,7 @@ _SOURCES = (
         _from_git("datasets/population", "data/population.csv"),
         parsers.population,
         parsers.POPULATION_HEADINGS,
+        needs_git=True,
     ),
 )
 CONTEXT_SOURCES = {source.name: source for source in _SOURCES}

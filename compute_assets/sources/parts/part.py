@@ -10,6 +10,7 @@ from compute_assets.catalogue import Price, RawFile
 from compute_assets.sources.archives.files import Malformed
 from compute_assets.sources.fetched import Credit, Fetched, Request
 from compute_assets.store.pulls import Pull
+from compute_assets.text import plural, sentence
 from compute_assets.transforms.quotes import is_whole, quotes_of
 from compute_assets.vocabulary import SourceName
 
@@ -57,3 +58,14 @@ class Part:
     """From a provider's name and a pull's files to rows with `columns`. Raises Malformed."""
     credit: Callable[[str], Credit]
     """From a pull's `source_ref`."""
+
+    def problem_in(self, parsed: Parsed) -> str | None:
+        """Why rows are missing, if any are."""
+        problems = []
+        if parsed.failures:
+            failed = plural(len(parsed.failures), "file" if self.source == "archive" else "request")
+            problems.append(f"{failed} failed, such as {sentence(parsed.failures[0])}")
+        if parsed.left_out:
+            rows = plural(parsed.left_out, "row")
+            problems.append(f"{rows} without a name, a price or a currency could not be read.")
+        return " ".join(problems) or None

@@ -40,14 +40,17 @@ def _part(provider: str, title: str, url: str) -> Part:
 
     def fetch(request: Request) -> Fetched:
         """Each region gets a file, so that one whose prices have not changed is stored once."""
-        source_ref, raw = api.call(module, request.settings)
+        source_ref, raw = api.call(module, request.settings, probe=request.is_probe)
         files = {
             region or _WHOLE: RawFile(content, raw.observed_at)
             for region, content in split_by_region(raw.content, price_list.cut).items()
         }
         rows, failures, _ = parse(provider, files)
+        failure = api.failure_in(Replies(raw.content))
+        if failure and (rows.is_empty() or request.is_probe):
+            raise failure
         if rows.is_empty():
-            raise Unavailable("failed", f"{failures[0]}." if failures else "It lists no price.")
+            raise Unavailable("failed", f"{failures[0]}." if failures else "It lists no price.", "unreadable")
         return Fetched(source_ref, raw.observed_at, files)
 
     def credit(source_ref: str) -> Credit:

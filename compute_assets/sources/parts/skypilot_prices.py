@@ -26,8 +26,15 @@ _CHIP_OF_HOST = {
     "a3-ultragpu": "H200",
     "a4-highgpu": "B200",
     "g2-standard": "L4",
+    "g4-standard": "RTXPRO6000",
 }
-_G2_CHIPS = {"g2-standard-24": 2, "g2-standard-48": 4, "g2-standard-96": 8}
+# Where a name does not tell how many chips a machine has, and it is not one.
+_CHIP_COUNTS = {
+    **{f"g2-standard-{cpus}": cpus / 12 for cpus in (24, 48, 96)},
+    **{f"g4-standard-{cpus}": cpus / 48 for cpus in (6, 12, 24, 96, 192, 384)},
+}
+# These have no machine of their own: they are attached to an N1 of the user's choice.
+ATTACHED = ("K80", "P4", "P100", "T4", "V100")
 # A TPU whose price is not known gets this, or 0.
 _PLACEHOLDER = 700
 
@@ -62,18 +69,18 @@ def _google(rows: pl.DataFrame) -> pl.DataFrame:
     hosts = rows.filter(name.is_not_null()).with_columns(
         accelerator_raw=name.str.extract(r"^(\w+-\w+)-").replace_strict(_CHIP_OF_HOST, default=None),
         accelerator_count=pl.coalesce(
-            name.str.extract(r"-(\d+)g\b").cast(pl.Float64), name.replace_strict(_G2_CHIPS, default=1)
+            name.str.extract(r"-(\d+)g\b").cast(pl.Float64), name.replace_strict(_CHIP_COUNTS, default=1.0)
         ),
     )
     # An A4's host costs 0, since the B200's price has it.
     hosts = hosts.filter((_PRICE > 0) | ((_PRICE == 0) & (_CHIP == "B200")))
-    machines = hosts.join(chips, on=["zone_id", "provisioning", "accelerator_raw", "accelerator_count"]).select(
-        "region", name, "provisioning", price=_PRICE + pl.col("price_right"), host_included=True
-    )
-    apart = chips.filter(~_CHIP.is_in(list(_CHIP_OF_HOST.values()))).select(
+    machines = hosts.join(chips, on=["zone_id", "provisioning", "accelerator_raw", "accelerator_count"])
+    # A chip that the file has no host for keeps its own price, which `prices_matched` reports.
+    apart = chips.join(machines, on="accelerator_raw", how="anti").select(
         "region", _CHIP, _COUNT, "provisioning", _PRICE, instance_type=pl.lit(""), host_included=is_tpu
     )
-    return pl.concat([machines, apart], how="diagonal")
+    whole = machines.select("region", name, "provisioning", price=_PRICE + pl.col("price_right"), host_included=True)
+    return pl.concat([whole, apart], how="diagonal")
 
 
 PART = Part(

@@ -3,7 +3,6 @@
 AWS's recording has the on-demand file of us-east-1 alone. Its other regions get an empty one.
 """
 
-import re
 from urllib.parse import quote, unquote
 
 from compute_assets_tests.support.replay.base import Call, ReplayServer, json_reply
@@ -67,10 +66,11 @@ def azure_item(size, region, price, **fields):
 
 
 class Azure(PriceServer):
-    """A test may edit `items`."""
+    """A test may edit `items`, and the `refusal` that a throttled request gets."""
 
     page_size = 2
-    provider, offerings_call, first_region, paged = "azure", "prices", "westeurope", True
+    provider, offerings_call, paged, regional = "azure", "prices", True, False
+    refusal = json_reply({"Error": {"Code": "429", "Message": "Too many requests."}}, 429)
 
     def __init__(self, **options):
         super().__init__(**options)
@@ -80,11 +80,13 @@ class Azure(PriceServer):
             self.items = recording("azure-prices", "2026-ND96isr_H100_v5-reply.json")["Items"]
 
     def route(self, request):
-        [region] = re.findall("armRegionName eq '(.*?)'", request.query["$filter"])
-        return Call("prices", region, int(request.query.get("$skip", 0)) // self.page_size)
+        return Call("prices", page=int(request.query.get("$skip", 0)) // self.page_size)
+
+    def error(self, kind, call):
+        return self.refusal if kind == "throttle" else super().error(kind, call)
 
     def answer(self, request, call):
-        items = [item for item in self.items if item["armRegionName"] == call.region][call.page * self.page_size :]
+        items = self.items[call.page * self.page_size :]
         link = self._next(request, call) if items[self.page_size :] else None
         return json_reply({"Items": items[: self.page_size], "NextPageLink": link})
 
