@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from compute_assets.planning.chips import Row
+from compute_assets.planning.chips import Row, chip_label
 from compute_assets.planning.lineup import Lineup, agreed
 from compute_assets.planning.memory import FAST_DOMAIN, GB, NETWORK, ONE_INSTANCE, TENSOR_SIZES, Job, chip_share, span
 from compute_assets.planning.models.model import Model
@@ -86,13 +86,23 @@ class Machine:
         )
 
 
+class _Replica(NamedTuple):
+    work: Work
+    hardware: Hardware | None
+    held: int
+    """The sequences that its memory holds."""
+    batch: int
+    """The most requests that it serves within the target."""
+
+
 @dataclass
 class Planner:
     job: Job
     constants: Constants
     max_tpot: float | None
     """The target in force, in milliseconds."""
-    _works: dict[int, Work] = field(default_factory=dict)
+    _works: dict[int, Work] = field(default_factory=dict, init=False)
+    _replicas: dict[tuple[str, float, int, int], _Replica] = field(default_factory=dict, init=False)
 
     def plan(self, machine: Machine) -> Plan:
         model, chip = self.job.model, machine.chip
@@ -119,12 +129,12 @@ class Planner:
     def _serving(self, model: Model, machine: Machine) -> Iterator[Plan]:
         """A model is split by layer only if tensor parallelism alone cannot hold it. Slices are never pooled."""
         sizes = self._tensor_sizes(model, machine)
-        layouts = [(size, 1) for size in sizes if self._sequences(model, machine, size, 1)]
+        layouts = [(size, 1) for size in sizes if self._replica(model, machine, size, 1).held]
         if not layouts and machine.count >= 1:
             for size in [size for size in sizes if size <= machine.chips][-1:]:
                 stages = range(2, min(model.layers, _MOST_STAGES) + 1)
-                layouts = [(size, each) for each in stages if self._sequences(model, machine, size, each)]
-        return (self._replicas(model, machine, *layout) for layout in layouts)
+                layouts = [(size, each) for each in stages if self._replica(model, machine, size, each).held]
+        return (self._deployed(model, machine, *layout) for layout in layouts)
 
     def _sequences(self, model: Model, machine: Machine, size: int, stages: int) -> int:
         """How many one replica holds at the full context. Without a context, 1 says that it holds the model."""
@@ -135,20 +145,29 @@ class Planner:
             return 0
         return int(spare // max(1, shard.cache_bytes(context))) if context else 1
 
-    def _replicas(self, model: Model, machine: Machine, size: int, stages: int) -> Plan:
-        """The fewest that hold the load and keep the target. Chips that are rented anyway take further ones."""
+    def _replica(self, model: Model, machine: Machine, size: int, stages: int) -> _Replica:
+        """It is the same in every machine of a chip, so it is worked out once."""
+        key = chip_label(machine.chip), machine.share, size, stages
+        if key not in self._replicas:
+            load, held = self.job.load, self._sequences(model, machine, size, stages)
+            if size not in self._works:
+                self._works[size] = Work.of(model, size, load)
+            work, chip = self._works[size], Hardware.of(machine.chip, machine.share, size, self.constants)
+            batch = min(held, load.concurrency)
+            if chip and self.max_tpot:
+                batches = range(1, batch + 1)
+                batch = bisect_right(
+                    batches, self.max_tpot, key=lambda n: _MS * seconds(work, chip, n, self.constants)[0]
+                )
+            self._replicas[key] = _Replica(work, chip, held, batch)
+        return self._replicas[key]
+
+    def _deployed(self, model: Model, machine: Machine, size: int, stages: int) -> Plan:
+        """The fewest replicas that hold the load and keep the target. Chips that are rented anyway take more."""
         load, chips = self.job.load, size * stages
-        if size not in self._works:
-            self._works[size] = Work.of(model, size, load)
-        work, held = self._works[size], self._sequences(model, machine, size, stages)
-        hardware = Hardware.of(machine.chip, machine.share, size, self.constants)
-        batch, obstacle = min(held, load.concurrency), None
-        if hardware and self.max_tpot:
-            batch = bisect_right(
-                range(1, batch + 1), self.max_tpot, key=lambda n: _MS * seconds(work, hardware, n, self.constants)[0]
-            )
-            obstacle = None if batch else TOO_SLOW
-        elif load.max_tpot:
+        work, hardware, held, batch = self._replica(model, machine, size, stages)
+        obstacle = None if batch else TOO_SLOW
+        if load.max_tpot and hardware is None:
             obstacle = SPEED_UNKNOWN
         replicas = math.ceil(load.concurrency / max(batch, 1))
         if side_by_side := machine.chips // chips:

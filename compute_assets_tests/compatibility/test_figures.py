@@ -65,7 +65,9 @@ def corrected(old, question, clouds):
     missing, homes = clouds
     row = dict(old)
     if question.startswith("fit"):
-        # These were bounds, and are now expected figures.
+        # The speeds were bounds, and are now expected figures. The seed knows the network of more series.
+        if old["network_gbps"] is None:
+            del row["network_gbps"]
         return {
             name: value for name, value in row.items() if not name.endswith(("tokens_per_second", "million_tokens"))
         }

@@ -8,7 +8,7 @@ from typing import Annotated, Unpack
 
 import polars as pl
 
-from compute_assets.answers.answer import Answer
+from compute_assets.answers.answer import Answer, Block
 from compute_assets.answers.credits import Credits, context_credits, credits_of
 from compute_assets.answers.fit import notes
 from compute_assets.answers.fit.headline import headline
@@ -151,15 +151,18 @@ def _answer(offerings: Offerings, job: Job, choices: Choices) -> tuple[Answer, F
     opening = [*headline(fit, offerings), notes.need(job)]
     remarks = lineup_notes(selection, lineup, choices.chips)
     lists_all = of_zones or choices.sort is not None or choices.every_tier
+
+    def layout() -> Iterator[Block]:
+        if lists_all:
+            yield from every_row(rows, fit)
+        elif offerings.observed or selection is None:
+            yield from alternatives(fit, spot, [*opening, *caveats, *remarks, *offerings.gaps])
+
     found = Answer(
         rows=rows,
         headline=opening,
         beside_rows=opening,
-        layout=lambda: (
-            every_row(rows, fit)
-            if lists_all
-            else alternatives(fit, spot, [*opening, *caveats, *remarks, *offerings.gaps])
-        ),
+        layout=layout,
         caveats=caveats,
         remarks=remarks,
         full_notes=lambda: [*details, *notes.on_memory(rows), *notes.method(fit)],

@@ -63,7 +63,7 @@ def headline(fit: Fit, offerings: Offerings) -> Iterator[str]:
 
 def rounded(figure: float) -> str:
     """A prediction has two digits that mean anything."""
-    return f"{float(f'{figure:.2g}'):,.10g}"
+    return f"{float(f'{figure:.2g}'):,.15g}"
 
 
 def _no_pick(fit: Fit, offerings: Offerings) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _no_pick(fit: Fit, offerings: Offerings) -> Iterator[str]:
         missing = f" Not fully observed: {some(offerings.providers_missing)}." if offerings.providers_missing else ""
         yield f"None of the observed zones lists an offering{of} that is known to hold it and suit the task.{missing}"
     else:
-        yield "No pick: no machine of a known size is known to suit the job."
+        yield "No machine is known to suit the job."
     for row in best:
         yield f"With a catch: {_deployment(fit.job, row)}" if slow else _opening(fit, row)
 

@@ -25,7 +25,7 @@ from compute_assets.text import percent, plural, some
 from compute_assets.vocabulary import CHIP_KEY, UNCLASSIFIED
 
 _OBSTACLES = {
-    TOO_SMALL: "too small for the model and one sequence",
+    TOO_SMALL: "too small for the model and one sequence, or for the layout that you fixed",
     TOO_SLOW: "too slow for the target",
     SPEED_UNKNOWN: "of unknown speed",
     NO_ENGINE: "with no known engine (--all adds them)",

@@ -32,7 +32,9 @@ def alternatives(fit: Fit, spot_prices: pl.DataFrame, beside: Sequence[str]) -> 
         # Where memory is short, a layout is fast only because it takes a machine for every few requests.
         in_proportion = pl.col("instances_needed") <= _MOST_TIMES * listed["instances_needed"][0]
         chosen["fastest"] = (
-            listed.filter(in_proportion).sort("rank", -speed, nulls_last=True, maintain_order=True).head(1)
+            listed.filter(in_proportion, speed.is_not_null())
+            .sort("rank", -speed, nulls_last=True, maintain_order=True)
+            .head(1)
         )
     if fit.choices.provisioning == "on_demand" and spot_prices.height:
         chosen["on spot"] = fit.ranked_at(spot_prices).filter(fit.choices.affordable, ~pl.col("is_own_price")).head(1)
@@ -42,13 +44,18 @@ def alternatives(fit: Fit, spot_prices: pl.DataFrame, beside: Sequence[str]) -> 
         cost = pl.coalesce("train_cost", price)
         alike = others.filter(IS_FIRM, currency=pick["currency"])
         if not fit.job.serves and not pick["train_cost"]:
-            chosen["per token"] = alike.sort("rank", price / speed, nulls_last=True, maintain_order=True).head(1)
+            thriftiest = alike.sort("rank", price / speed, nulls_last=True, maintain_order=True).head(1)
+            chosen = {"least a token": thriftiest} | chosen
         # Only a worse catch keeps a cheaper one from being the pick.
         chosen["cheaper"] = alike.filter(cost < (pick["train_cost"] or pick["price_per_hour"])).head(1)
     shown = [listed.head(1 if pick else 0), *(found for name, found in chosen.items() if name != "on spot")]
     others = others.join(pl.concat(shown), on=CHIP_KEY, how="anti", maintain_order="left")
     chosen["also"] = others.unique(CHIP_KEY, keep="first", maintain_order=True).head(_MOST_ROWS)
-    cells = [{"": name} | _cells(row) for name, found in chosen.items() for row in found.iter_rows(named=True)]
+    cells = [
+        {"": name if len(chosen) > 1 else None} | _cells(row)
+        for name, found in chosen.items()
+        for row in found.iter_rows(named=True)
+    ]
     room = _MOST_LINES - _OTHER_LINES - sum(len(textwrap.wrap(line, line_width() - 2)) for line in beside)
     hint = "--sort size or --by zone lists all."
     yield from _table(cells[: min(_MOST_ROWS, max(2, room))], ("tok/s", "/Mtok", "layout", "where"), fit, hint)
