@@ -103,9 +103,7 @@ def on_any_machine(chips: pl.DataFrame, lineup: Lineup, planner: Planner) -> pl.
 def divides_heads(job: Job, chips: pl.Series) -> pl.Series:
     """Whether tensor parallelism alone can use this many chips, or as many as the user fixed."""
     counts = chips.drop_nulls().unique() if job.model and job.serves else ()
-    allowed = {
-        count: job.model and not job.model.shard(job.load.tensor_parallel or math.ceil(count)).fault for count in counts
-    }
+    allowed = {count: job.splits_over(job.load.tensor_parallel or math.ceil(count)) for count in counts}
     return pl.Series("divides_heads", [allowed.get(count) for count in chips], pl.Boolean)
 
 

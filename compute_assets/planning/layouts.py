@@ -5,11 +5,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from compute_assets.planning.chips import Row, chip_label
 from compute_assets.planning.lineup import Lineup, agreed
-from compute_assets.planning.memory import FAST_DOMAIN, GB, NETWORK, ONE_INSTANCE, TENSOR_SIZES, Job, chip_share, span
+from compute_assets.planning.memory import FAST_DOMAIN, GB, NETWORK, ONE_INSTANCE, Job, chip_share, span
 from compute_assets.planning.models.model import Model
 from compute_assets.planning.speed import Constants, Hardware, Work, least_seconds, outside_measured, seconds
 
@@ -62,11 +63,11 @@ class Machine:
         host = size["chips_each"] and math.ceil(size["chips_each"])
         return cls(size, variants, chip_share(size["accelerator_count"]), host, size["has_fast_network"], for_rent)
 
-    @property
+    @cached_property
     def share(self) -> float:
         return float(min(self.count, 1))
 
-    @property
+    @cached_property
     def chips(self) -> int:
         return math.ceil(self.count)
 
@@ -120,17 +121,15 @@ class Planner:
 
         return min(plans, key=cost, default=Plan(TOO_SMALL))
 
-    def _tensor_sizes(self, model: Model, machine: Machine) -> list[int]:
+    def _tensor_sizes(self, machine: Machine) -> list[int]:
         """Those that the model allows, inside one machine or fast domain."""
-        sizes = [self.job.load.tensor_parallel] if self.job.load.tensor_parallel else TENSOR_SIZES
-        joined = (n for n in sizes if n <= machine.chips or machine.span(n) == FAST_DOMAIN)
-        return [n for n in joined if not model.shard(n).fault]
+        return [n for n in self.job.tensor_sizes if n <= machine.chips or machine.span(n) == FAST_DOMAIN]
 
     def _serving(self, model: Model, machine: Machine) -> Iterator[Plan]:
         """A model is split by layer only if tensor parallelism alone cannot hold it. Slices are never pooled."""
-        sizes = self._tensor_sizes(model, machine)
+        sizes = self._tensor_sizes(machine)
         layouts = [(size, 1) for size in sizes if self._replica(model, machine, size, 1).held]
-        if not layouts and machine.count >= 1:
+        if not layouts and machine.share == 1:
             for size in [size for size in sizes if size <= machine.chips][-1:]:
                 stages = range(2, min(model.layers, _MOST_STAGES) + 1)
                 layouts = [(size, each) for each in stages if self._replica(model, machine, size, each).held]
@@ -213,7 +212,7 @@ class Planner:
         state, activations = float(job.weights_gb + job.training_gb), float(job.activations_gb)
         # A chip holds two whole layers: the one that it computes, and the next.
         gathered = 2 * float(job.weights_gb) / model.layers
-        sizes = self._tensor_sizes(model, machine)
+        sizes = self._tensor_sizes(machine)
         # Only activations are a reason to share a sequence.
         for size in sizes if activations else sizes[:1]:
             spare = room - (activations + gathered) / size

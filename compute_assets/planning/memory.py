@@ -22,7 +22,7 @@ FINETUNE_BYTES_EACH = Fraction(16)
 ADAPTER_SHARE = Fraction(2, 1000)
 USABLE_SHARE = Fraction(9, 10)
 # An engine's activations, graphs and buffers on each chip. Engines give a larger chip larger batches.
-ENGINE_GB, ENGINE_SHARE = 1, Fraction(2, 100)
+ENGINE_GB, ENGINE_SHARE = 1, 0.02
 # What a token takes while one layer is computed again: about eight 16-bit values for each hidden one and three for each
 # of the MLP's, and as much for their gradients. Its logits are held in FP32, with their gradients.
 _LAYER_BYTES_PER_HIDDEN, _LAYER_BYTES_PER_MLP, _LOGIT_BYTES = 32, 12, 8
@@ -80,6 +80,15 @@ class Job:
             raise InputError(f"{held.name} cannot be split that way: {fault}. --tensor-parallel can be {allowed}.")
         return cls(Fraction(held.params), task, held.precision, share, held, load)
 
+    @cached_property
+    def tensor_sizes(self) -> list[int]:
+        """The numbers of chips that may share a layer."""
+        return [self.load.tensor_parallel] if self.load.tensor_parallel else [*filter(self.splits_over, TENSOR_SIZES)]
+
+    def splits_over(self, chips: int) -> bool:
+        # The heads rule out most counts, and are far quicker to ask.
+        return self.model is not None and self.model.heads % chips == 0 and not self.model.shard(chips).fault
+
     @property
     def serves(self) -> bool:
         return self.task == "serve"
@@ -131,7 +140,7 @@ class Job:
 
     def room_gb(self, memory_gb: float) -> float:
         """What a layout may put on a chip, beside the engine's own needs and the allowance."""
-        return (memory_gb * float(USABLE_SHARE - ENGINE_SHARE) - ENGINE_GB) / float(1 + self.allowance)
+        return (memory_gb * (float(USABLE_SHARE) - ENGINE_SHARE) - ENGINE_GB) / (1 + float(self.allowance))
 
     def chips_needed(self, memory_gb: float) -> int:
         return math.ceil(self.need_gb / (USABLE_SHARE * exact(memory_gb)))

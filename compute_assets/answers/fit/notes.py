@@ -98,7 +98,7 @@ def on_model(job: Job) -> list[str]:
 def method(fit: Fit) -> list[str]:
     job, notes = fit.job, []
     if job.model:
-        engine = f"{ENGINE_GB} GB and {percent(float(ENGINE_SHARE))} for the engine's activations, graphs and buffers"
+        engine = f"{ENGINE_GB} GB and {percent(ENGINE_SHARE)} for the engine's activations, graphs and buffers"
         notes += [
             f"Model: {job.model.source}.",
             f"A layout uses {percent(float(USABLE_SHARE))} of a chip's memory, less {engine}.",

@@ -94,7 +94,7 @@ def _cells(row: Row) -> Cells:
     is_plain = row["train_tokens_per_second"] and row["tensor_parallel"] == 1
     layout = None if is_plain else row["replicas"] and f"{row['replicas']:,} x tp{row['tensor_parallel']}"
     if (row["pipeline_parallel"] or 1) > 1:
-        layout += f" pp{row['pipeline_parallel']}"
+        layout = f"{layout} pp{row['pipeline_parallel']}"
     machine = row["instance_type"] or row["offering_kind"]
     mark = "~" if row["is_indicative"] else ">=" if row["price_caveat"] == CHEAPEST_ZONE else ""
     return {
