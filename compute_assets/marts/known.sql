@@ -107,3 +107,38 @@ SELECT cloud.* EXCLUDE (seeds_blob)
 FROM internal.all_clouds AS cloud, the_snapshot AS own, internal.layout
 WHERE cloud.seeds_blob = own.seeds_blob OR cloud.seeds_blob = later_seeds AND method_version IN ('1', '2')
 QUALIFY (cloud.seeds_blob = own.seeds_blob) = bool_or(cloud.seeds_blob = own.seeds_blob) OVER (PARTITION BY provider);
+
+-- A day's figures for the panel, `country_months`. A zero stands only where the profile has one.
+CREATE VIEW the_country_month AS
+SELECT
+    p.country, status, total_zones, tier_1_zones,
+    coalesce(in_tier_2, total_zones) AS tier_2_zones,
+    coalesce(in_tier_3, total_zones) AS tier_3_zones,
+    coalesce(in_tier_4, total_zones) AS tier_4_zones,
+    coalesce(unlisted, total_zones) AS unclassified_zones,
+    coalesce(without_gpu, total_zones) AS no_gpu_zones,
+    coalesce(in_extended_tier_1, total_zones) AS extended_tier_1_zones,
+    best_tier, best_accelerator, can_train, price_premium, pair_count,
+    premium.observed_on AS price_observed_on,
+    p.providers AS providers_observed, providers_missing,
+    p.observed_on AS observed_from, p.observed_to
+FROM the_country_profiles AS p
+LEFT JOIN (
+    SELECT
+        country,
+        count(*) FILTER (tier = 'tier_2') AS in_tier_2,
+        count(*) FILTER (tier = 'tier_3') AS in_tier_3,
+        count(*) FILTER (tier = 'tier_4') AS in_tier_4,
+        count(*) FILTER (tier = 'unclassified') AS unlisted,
+        count(*) FILTER (tier = 'no_gpu') AS without_gpu,
+        count(*) FILTER (extended_tier = 'tier_1') AS in_extended_tier_1,
+        first(best_accelerator ORDER BY tier, memory_gb DESC NULLS LAST, best_accelerator)
+            FILTER (best_accelerator IS NOT NULL) AS best_accelerator
+    FROM the_zone_tiers
+    LEFT JOIN (
+        SELECT accelerator_model AS best_accelerator, min(memory_gb) AS memory_gb FROM the_accelerators GROUP BY 1
+    ) USING (best_accelerator)
+    WHERE $chosen
+    GROUP BY country
+) AS tiers ON tiers.country = p.country
+LEFT JOIN (FROM the_country_premiums WHERE provisioning = 'on_demand') AS premium ON premium.country = p.country;

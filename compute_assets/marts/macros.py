@@ -46,7 +46,9 @@ def stored_sql() -> str:
         parts.append(path.read_text(encoding="utf-8"))
         if path.name == _RULE:
             parts += [_as_of_macro(name, query, comment) for name, (query, comment) in _AS_OF.items()]
-    return "\n".join(parts)
+    chosen = "coalesce(list_contains(CAST(providers AS VARCHAR[]), provider), true)"
+    of_a_month = filled(STEPS, **values("days.known_on", "CAST(max_age AS INTEGER)", chosen=chosen))
+    return "\n".join(parts).replace("$country_month", as_one_query(of_a_month, "FROM the_country_month"))
 
 
 @cache

@@ -61,16 +61,18 @@ QUALIFY row_number() OVER (
 
 -- The mean is ordered, so that no float's error moves a figure from run to run.
 CREATE TABLE the_country_premiums AS
-SELECT
-    min($day) AS snapshot_date,
-    place AS country,
-    provisioning,
-    round(exp(avg(ln(ratio) ORDER BY ratio)), 6) AS price_premium,
-    count(*) AS pair_count,
-    round(min(ratio), 6) AS lowest_ratio,
-    round(max(ratio), 6) AS highest_ratio,
-    string_agg(DISTINCT provider, ',' ORDER BY provider) AS providers,
-    min(pair.observed_on) AS observed_on,
-    max(pair.observed_on) AS observed_to
-FROM the_price_pairs AS pair
-GROUP BY place, provisioning;
+SELECT $day AS snapshot_date, *
+FROM (
+    SELECT
+        place AS country,
+        provisioning,
+        round(exp(avg(ln(ratio) ORDER BY ratio)), 6) AS price_premium,
+        count(*) AS pair_count,
+        round(min(ratio), 6) AS lowest_ratio,
+        round(max(ratio), 6) AS highest_ratio,
+        string_agg(DISTINCT provider, ',' ORDER BY provider) AS providers,
+        min(pair.observed_on) AS observed_on,
+        max(pair.observed_on) AS observed_to
+    FROM the_price_pairs AS pair
+    GROUP BY place, provisioning
+);
