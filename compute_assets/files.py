@@ -28,11 +28,20 @@ _PNG_END = 12
 
 
 def csv_text(rows: pl.DataFrame, *, header: bool = True) -> str:
-    """Null is an empty cell and the empty string is `""`. No text can act as a formula or a control code."""
+    return as_csv(spreadsheet_rows(rows), header=header)
+
+
+def spreadsheet_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """With no text that can act as a formula or a control code."""
     for column in rows.select(pl.col(pl.String)):
         texts = column.drop_nulls().unique()
         if changed := {text: safe for text in texts if (safe := spreadsheet_safe(printable(text))) != text}:
             rows = rows.with_columns(column.replace(changed))
+    return rows
+
+
+def as_csv(rows: pl.DataFrame, *, header: bool = True) -> str:
+    """For `spreadsheet_rows`. Null is an empty cell and the empty string is `""`."""
     return rows.write_csv(include_header=header, datetime_format="%Y-%m-%dT%H:%M:%S%.f")
 
 
@@ -79,7 +88,7 @@ def write_folder(
 
 
 def write_listing(path: Path, about: dict[str, object], names: Iterable[str]) -> None:
-    """Write `about` as JSON, with the hashes of these files beside it."""
+    """Write `about` as JSON, with the hashes of these files, which are beside it."""
     hashes = {name: sha256(path.parent / name) for name in names}
     listing = {"name": MAKER} | about | {"sha256": hashes}
     path.write_text(_listing_text(listing | {"own_sha256": _own_hash(listing)}), encoding="utf-8")
@@ -92,14 +101,15 @@ def listed_in(listing: Path) -> dict[str, str]:
         # A site of release 0.2.0 has no hashes, so nothing shows that its files are unchanged.
         hashes = dict.fromkeys(about["files"], "") if about.get("made_by") == f"{MAKER} site" else {}
         hashes = dict(about["sha256"]) if about.get("name") == MAKER else hashes
-        return {name: digest for name, digest in hashes.items() if is_inside(name)}
+        return {name: digest for name, digest in hashes.items() if _is_inside(name)}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}
 
 
-def is_inside(name: str) -> bool:
-    """Whether a path from a listing stays within its folder."""
-    return not Path(name).is_absolute() and ".." not in Path(name).parts
+def is_unchanged(listing: dict[str, object]) -> bool:
+    """That of an earlier release has no hash of its own."""
+    about = dict(listing)
+    return about.pop("own_sha256", None) in (None, _own_hash(about))
 
 
 def sha256(path: Path) -> str:
@@ -113,16 +123,14 @@ def _replaceable(folder: Path, listing: str, names: Iterable[str], force: bool) 
     going = {name for name in {*earlier, *wanted} if (folder / name).is_file()}
     if not force:
         going = {name for name in going & earlier.keys() if sha256(folder / name) == earlier[name]}
-        going |= {listing} if earlier and _is_unchanged(folder / listing) else set()
+        going |= {listing} if earlier and is_unchanged(json.loads((folder / listing).read_bytes())) else set()
     if others := sorted(name for name in wanted - going if (folder / name).exists() or (folder / name).is_symlink()):
         raise _in_the_way(folder, others)
     return going
 
 
-def _is_unchanged(listing: Path) -> bool:
-    """The listing of an earlier release has no hash of its own."""
-    about = json.loads(listing.read_bytes())
-    return about.pop("own_sha256", None) in (None, _own_hash(about))
+def _is_inside(name: str) -> bool:
+    return not Path(name).is_absolute() and ".." not in Path(name).parts
 
 
 def _own_hash(listing: dict[str, object]) -> str:

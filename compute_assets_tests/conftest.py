@@ -17,7 +17,7 @@ from compute_assets.cli.main import run_command
 from compute_assets_tests.support import built
 from compute_assets_tests.support.shared import GUARD, ROOT
 
-pytest_plugins = ["compute_assets_tests.support.stores"]
+pytest_plugins = ["compute_assets_tests.support.stores", "compute_assets_tests.support.marked"]
 
 os.environ["TESTS_GC_THRESHOLD"] = "200000"
 runpy.run_path(str(GUARD / "sitecustomize.py"))

@@ -28,13 +28,14 @@ jobs:
       COMPUTE_ASSETS_S3_REGION: ${{ vars.S3_REGION }}
       COMPUTE_ASSETS_S3_ACCESS_KEY_ID: ${{ secrets.S3_ACCESS_KEY_ID }}
       COMPUTE_ASSETS_S3_SECRET_ACCESS_KEY: ${{ secrets.S3_SECRET_ACCESS_KEY }}
+      WITH_IMPORTS: ${{ vars.WITH_IMPORTS }}
       REQUIRED: ${{ vars.REQUIRE || 'aws,gcp,azure' }}
       DAGSTER_DISABLE_TELEMETRY: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Install
@@ -48,7 +49,16 @@ jobs:
             exit 1
           fi
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
+      # GitHub may skip a scheduled run. This goes back to the newest snapshot, and at least a week.
+      - name: Fill the days that were missed
+        id: missed
+        continue-on-error: true
+        run: |
+          newest=$(.venv/bin/compute-assets snapshots --format csv | tail -n +2 | tail -n 1 | cut -d , -f 1)
+          week_ago=$(date -u -d "7 days ago" +%F)
+          first=$(printf '%s\n' "${newest:-$week_ago}" "$week_ago" | sort | head -n 1)
+          .venv/bin/compute-assets backfill --from "$first" --to "$(date -u -d yesterday +%F)"
       # If a required provider is missing, this publishes what there is and fails. The site is still updated.
       - name: Publish the day
         id: day
@@ -63,12 +73,25 @@ jobs:
         if: ${{ !cancelled() && steps.pages.outcome == 'success' }}
         env:
           BASE_URL: ${{ steps.pages.outputs.base_url }}
-        run: .venv/bin/compute-assets site --out site --base-url "$BASE_URL"
+        run: .venv/bin/compute-assets site --out site --base-url "$BASE_URL" ${WITH_IMPORTS:+--with-import "$WITH_IMPORTS"}
       - id: upload
         if: ${{ !cancelled() && steps.site.outcome == 'success' }}
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
           path: site
+
+  # GitHub switches a schedule off after 60 days without activity in the repository. Enabling it starts the count again.
+  stay-on:
+    runs-on: ubuntu-latest
+    permissions:
+      actions: write
+    steps:
+      - id: enable
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          file=$(basename "${GITHUB_WORKFLOW_REF%%@*}")
+          gh api --method PUT "repos/$GITHUB_REPOSITORY/actions/workflows/$file/enable"
 
   deploy:
     needs: build
@@ -82,4 +105,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

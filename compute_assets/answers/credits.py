@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 
 from compute_assets.answers.notes import seeds_note
 from compute_assets.marts import context
+from compute_assets.marts.days import published_days
 from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span
 from compute_assets.vocabulary import SEEN
@@ -29,6 +30,17 @@ MODEL_LABELLED = (
     "The counting rules are an AI model's reading of the method. The extended tiers, which place the chips that the "
     "method omits, are model-labelled too."
 )
+OWN_LICENCE = {
+    "name": "Apache-2.0",
+    "path": "https://www.apache.org/licenses/LICENSE-2.0",
+    "title": "Apache-2.0, for the code and the seeds of compute-assets",
+}
+STAMP = {
+    "report_date": "The day that the file is as of.",
+    "report_snapshot_id": "The id to cite.",
+    "report_sources": "Whose data the file may rest on.",
+    "report_licence": "The terms of those sources.",
+}
 
 
 class _Use(NamedTuple):
@@ -92,6 +104,40 @@ def selection_credits(selection: Selection) -> Credits:
 def context_credits(con: DuckDBPyConnection, *names: str) -> Credits:
     """Of those of these sources of the context that are published. Default: all."""
     return Credits(lines=tuple(context.credit_lines(con, *names)))
+
+
+def sources_since(selection: Selection, first: date) -> list[tuple[str, "Credit"]]:
+    """Each provider's sources with their days, and the context's. Last known also rests on days before `first`."""
+    from compute_assets.schemas import SCHEMAS
+    from compute_assets.schemas.base import dtypes
+    from compute_assets.sources.fetched import Credit
+
+    reads = [f"(SELECT *, NULL AS part FROM coverage WHERE status IN {SEEN})"]
+    reads += [f"(FROM {name} WHERE part IS NOT NULL)" for name, schema in SCHEMAS.items() if "part" in dtypes(schema)]
+    span = f"snapshot_date BETWEEN DATE '{first}' - {selection.max_age} AND DATE '{selection.day}'"
+    origin = "provider, source, source_ref, part, snapshot_date"
+    query = " UNION ".join(f"SELECT {origin} FROM {rows} WHERE {span}" for rows in reads)
+    days = defaultdict(list)
+    for provider, *read, day in selection.con.sql(f"{query} ORDER BY 4 NULLS FIRST, 1, 2, 5").fetchall():
+        days[provider, credit_of(*read)].append(day)
+    sources = [
+        (f"{name}, {date_span(min(on), max(on))}: {credit.title}", credit) for (name, credit), on in days.items()
+    ]
+    for row in context.sources(selection.con).values():
+        title = f"context, pulled {row['fetched_at']:%Y-%m-%d}: {row['title']}"
+        sources.append((title, Credit(row["title"], row["url"], row["licence"])))
+    return sources
+
+
+def stamp(selection: Selection) -> dict[str, str]:
+    """What every download carries: the values of `STAMP`."""
+    used = dict.fromkeys(credit for _, credit in sources_since(selection, published_days(selection.con)[0]))
+    whose = "; ".join(credit.title for credit in used)
+    terms = "; ".join(f"{credit.title} ({credit.licence or 'no licence stated'})" for credit in used)
+    only = f" Providers {','.join(selection.providers)} only." if selection.providers else ""
+    sources = " ".join([f"Computed with compute-assets from {whose}.{only}", *seeds_note(selection)])
+    licence = f"Derived figures, under the terms of their sources: {terms}."
+    return dict(zip(STAMP, (str(selection.day), selection.full_id, sources, licence), strict=True))
 
 
 def citation(selection: Selection) -> str:

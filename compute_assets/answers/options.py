@@ -25,6 +25,8 @@ class Option:
     """Whether it is given by its position."""
 
 
+STORE_HELP = "A folder, s3://bucket/prefix or a site's address. Default: COMPUTE_ASSETS_STORE."
+
 Names = str | Iterable[str] | None
 Day = datetime.date | str | None
 
@@ -54,7 +56,7 @@ class OnDay(TypedDict, total=False):
 
 class Stored(TypedDict, total=False):
     snapshot: Annotated[str | None, Option("Answer as when this id was printed.", "ID")]
-    store: str | Path | None
+    store: Annotated[str | Path | None, Option(STORE_HELP, "PLACE")]
 
 
 class Known(TypedDict, total=False):

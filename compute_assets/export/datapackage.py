@@ -1,6 +1,6 @@
 """The Frictionless descriptor of an export, made from the schemas. See https://datapackage.org/."""
 
-from collections import defaultdict
+import re
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,12 @@ from compute_assets import clock
 from compute_assets.answers import credits
 from compute_assets.answers.estimate_text import clusters_caveat, data_centers_caveat
 from compute_assets.answers.notes import LIMITS
-from compute_assets.export.tables import Table
-from compute_assets.files import write_listing
-from compute_assets.marts import context
+from compute_assets.export.tables import PANEL, Table
+from compute_assets.files import sha256, write_listing
 from compute_assets.marts.selection import Selection
 from compute_assets.schemas import SCHEMAS
-from compute_assets.schemas.base import Column, columns, description, dtypes, key, sql_type
+from compute_assets.schemas.base import Column, sql_type
 from compute_assets.schemas.context import CAPACITY, CONTEXT
-from compute_assets.text import date_span
-from compute_assets.vocabulary import SEEN
 
 Descriptor = dict[str, Any]
 
@@ -26,6 +23,7 @@ CSV_NOTE = (
     "In a CSV file, text that a spreadsheet would run as a formula is led by an apostrophe, and control characters are "
     "written as escapes. Read country as text: NA is Namibia and NO is Norway."
 )
+_IDENTIFIER = re.compile(r"[-\w.]+")
 _TYPES = {
     "VARCHAR": "string",
     "BOOLEAN": "boolean",
@@ -48,19 +46,22 @@ def package(selection: Selection, days: list[date], tables: list[Table], notes: 
     ]
     query = "SELECT snapshot_date, snapshot_id FROM snapshots WHERE snapshot_date BETWEEN ? AND ? ORDER BY 1"
     ids = selection.con.execute(query, [days[0], days[-1]]).fetchall()
+    sources = _sources(selection, days[0], with_instances="zone_instances" in names)
     return {
+        "$schema": "https://datapackage.org/profiles/2.0/datapackage.json",
         "id": selection.full_id,
         "title": credits.TITLE,
         "description": "\n\n".join(about),
         "created": f"{clock.now():%Y-%m-%dT%H:%M:%SZ}",
         "citation": credits.citation(selection),
-        "sources": _sources(selection, days[0], with_instances="zone_instances" in names),
+        "licenses": _licences(sources),
+        "sources": sources,
         "snapshots": [{"snapshot_date": str(day), "snapshot_id": own_id} for day, own_id in ids],
     }
 
 
 def resource(table: Table, form: str, file: str) -> Descriptor:
-    fields, unique = columns(table.schema), key(table.schema)
+    fields, unique = table.columns, table.key
     # A primary key may hold no null.
     has_null = any(column.nullable for column in fields if column.name in unique)
     described: Descriptor = {"fields": [_field(column, form) for column in fields]}
@@ -72,13 +73,15 @@ def resource(table: Table, form: str, file: str) -> Descriptor:
         "csv": {"encoding": "utf-8", "dialect": {"csv": {"delimiter": ","}}},
         "xlsx": {"dialect": {"excel": {"sheet": table.name}}},
     }
-    about = {"name": table.name, "type": "table", "description": description(table.schema)}
+    about = {"name": table.name, "type": "table", "description": table.description}
     return about | {"path": file, "format": form, **dialects.get(form, {}), "rows": table.rows, "schema": described}
 
 
 def write(path: Path, package: Descriptor) -> None:
     """With the hashes of its resources' files, which must be there already."""
-    write_listing(path, package, dict.fromkeys(each["path"] for each in package["resources"]))
+    files = {each["path"]: path.parent / each["path"] for each in package["resources"]}
+    facts = {name: {"bytes": file.stat().st_size, "hash": f"sha256:{sha256(file)}"} for name, file in files.items()}
+    write_listing(path, package | {"resources": [each | facts[each["path"]] for each in package["resources"]]}, files)
 
 
 def _about_tables(selection: Selection, names: list[str]) -> list[str]:
@@ -86,7 +89,7 @@ def _about_tables(selection: Selection, names: list[str]) -> list[str]:
     if selection.last_known:
         notes.append(
             f"The tables whose names end in _as_of are as last known on {day}: they are the figures that the id names. "
-            "The other tables with a snapshot_date, but for the trend, hold only what each day observed."
+            "The other tables with a snapshot_date, but for the trend and the panel, hold only what each day observed."
         )
     if "trend" in names:
         how = f"as last known, from up to {selection.max_age} days before" if selection.last_known else "as observed"
@@ -94,6 +97,8 @@ def _about_tables(selection: Selection, names: list[str]) -> list[str]:
             f"The trend takes each region {how}. zone_history rests on every day of the store, so its dates can lie "
             "outside the days exported, as can the first days in accelerator_first_seen."
         )
+    if PANEL in names:
+        notes.append(f"The panel {PANEL} has each month as last known on its snapshot_date.")
     if estimates := [name for name in names if name in CONTEXT | CAPACITY]:
         notes.append(
             f"The tables {', '.join(estimates)} are other people's estimates, with their own years, under the licences "
@@ -107,27 +112,30 @@ def _about_tables(selection: Selection, names: list[str]) -> list[str]:
 
 
 def _sources(selection: Selection, first: date, *, with_instances: bool) -> list[Descriptor]:
-    """Last known and the trend also rest on the days before the first."""
-    reads = [f"(SELECT *, NULL AS part FROM coverage WHERE status IN {SEEN})"]
-    reads += [f"(FROM {name} WHERE part IS NOT NULL)" for name, schema in SCHEMAS.items() if "part" in dtypes(schema)]
-    span = f"snapshot_date BETWEEN DATE '{first}' - {selection.max_age} AND DATE '{selection.day}'"
-    origin = "provider, source, source_ref, part, snapshot_date"
-    query = " UNION ".join(f"SELECT {origin} FROM {rows} WHERE {span}" for rows in reads)
-    days = defaultdict(list)
-    for provider, *read, day in selection.con.sql(f"{query} ORDER BY 4 NULLS FIRST, 1, 2, 5").fetchall():
-        days[provider, credits.credit_of(*read)].append(day)
-    sources = []
-    for (provider, credit), dates in days.items():
-        title = f"{provider}, {date_span(min(dates), max(dates))}: {credit.title}"
-        sources.append({"title": title, "path": credit.url, "licence": credit.terms(with_instances=with_instances)})
-    for row in context.sources(selection.con).values():
-        title = f"context, pulled {row['fetched_at']:%Y-%m-%d}: {row['title']}"
-        sources.append({"title": title, "path": row["url"], "licence": row["licence"]})
+    sources = [
+        {"title": title, "path": credit.url, "licence": credit.terms(with_instances=with_instances)}
+        for title, credit in credits.sources_since(selection, first)
+    ]
     return [{name: value for name, value in source.items() if value} for source in sources]
 
 
+def _licences(sources: list[Descriptor]) -> list[Descriptor]:
+    """The project's own, and then each source's terms. A licence without an identifier is found at its source."""
+    licences = [credits.OWN_LICENCE]
+    for source in (source for source in sources if "licence" in source):
+        terms = source["licence"]
+        name = {"name": terms} if _IDENTIFIER.fullmatch(terms) else {}
+        licence = name | {"path": source["path"], "title": f"{terms}, for the data of {source['path']}"}
+        licences += [] if licence in licences else [licence]
+    return licences
+
+
+def type_of(column: Column) -> str:
+    return _TYPES[sql_type(column)]
+
+
 def _field(column: Column, form: str) -> Descriptor:
-    field: Descriptor = {"name": column.name, "type": _TYPES[sql_type(column)], "description": column.description}
+    field: Descriptor = {"name": column.name, "type": type_of(column), "description": column.description}
     if field["type"] == "string" and not column.nullable:
         # Here an empty cell is the empty string, as in a variant that is unknown.
         field["missingValues"] = []

@@ -48,13 +48,14 @@ def export(
     if instances:
         require_instances(selection.con, days)
     without = {} if instances else {INSTANCES: f"{INSTANCES} is left out. --instances adds it."}
-    if not (prices or has_open_prices(selection, days[0])):
+    if not ((prices and not selection.lacks_prices) or has_open_prices(selection, days[0])):
         without[PRICES] = f"{PRICES} and prices_as_of are left out, as some have no open licence. --prices adds them."
     estimates = tables.estimates(selection, without)
     chosen = [
         *tables.marts(selection, days, without),
         *(tables.of_the_day(selection, without) if selection.last_known else ()),
         *tables.history(selection, days[0]),
+        *tables.panel(selection, start),
         *estimates,
     ]
     rows = {table.name: table.rows for table in chosen}

@@ -65,6 +65,8 @@ def has_open_prices(selection: Selection, first: date | None = None) -> bool:
 
     A file with only some of them would have other lowest prices than the pages.
     """
+    if selection.lacks_prices:
+        return False
     origins = selection.read(PRICES).select("source", "source_ref", "part").unique().rows()
     if first:
         query = f"SELECT DISTINCT source, source_ref, part FROM {PRICES} WHERE snapshot_date BETWEEN ? AND ?"

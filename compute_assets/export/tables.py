@@ -8,10 +8,13 @@ from functools import partial
 import duckdb
 import polars as pl
 
+from compute_assets.answers.credits import STAMP
+from compute_assets.answers.many_days import carried_for, from_macro
 from compute_assets.answers.trend_rows import trend_rows
 from compute_assets.marts import context
 from compute_assets.marts.days import days_without
 from compute_assets.marts.selection import Selection
+from compute_assets.reference.countries import iso3
 from compute_assets.schemas import SCHEMAS, base
 from compute_assets.schemas.context import CAPACITY, CONTEXT
 from compute_assets.schemas.history import AS_OF, AS_OF_NAMES, HISTORY
@@ -19,10 +22,18 @@ from compute_assets.text import some
 from compute_assets.transforms.prices import summarize
 
 BATCH_ROWS = 100_000
+PANEL = "country_months"
 _COUNTED = ("country_shares", "gpu_counts", "country_profiles", "country_premiums")
 
 Batches = Iterator[pl.DataFrame]
 """At least one frame, all with the same columns."""
+
+
+def _text_column(name: str, description: str) -> base.Column:
+    return base.Column(name, pl.String(), True, description, (), None, False)
+
+
+_ISO3 = _text_column("country_iso3", "ISO 3166-1 alpha-3 code. Null if the country is unknown.")
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,47 @@ class Table:
     batches: Callable[[], Batches]
     stem: str
     """Its file's path within the export, without the suffix."""
+    added: tuple[base.Column, ...] = ()
+    """The columns that follow those of the schema."""
+
+    @property
+    def columns(self) -> tuple[base.Column, ...]:
+        return (*base.columns(self.schema), *self.added)
+
+    @property
+    def key(self) -> list[str]:
+        return base.key(self.schema)
+
+    @property
+    def description(self) -> str:
+        return base.description(self.schema)
+
+
+def stamped(table: Table, stamp: dict[str, str]) -> Table:
+    """With the columns of `credits.stamp`. Only the first row has them, or they would outweigh the figures."""
+
+    def batches() -> Batches:
+        is_first = True
+        for batch in table.batches():
+            yield batch.with_columns(stamp_columns(stamp, (pl.int_range(pl.len()) == 0) & is_first))
+            is_first = is_first and batch.is_empty()
+
+    added = (_text_column(name, f"{STAMP[name]} On the first row only.") for name in stamp)
+    return replace(table, batches=batches, added=(*table.added, *added))
+
+
+def stamp_columns(stamp: dict[str, str], where: pl.Expr) -> list[pl.Expr]:
+    return [pl.when(where).then(pl.lit(text)).alias(name) for name, text in stamp.items()]
+
+
+def panel(selection: Selection, first: date | None = None) -> list[Table]:
+    """A day's own id names no months."""
+    if selection.one_day:
+        return []
+    given = {"last_day": selection.day, "providers": selection.providers, "max_age": carried_for(selection)}
+    if selection.lacks_prices:
+        given = {"last_day": selection.day}
+    return [_whole(PANEL, HISTORY[PANEL], from_macro(selection, PANEL, first_day=first, **given))]
 
 
 def of_the_day(selection: Selection, without: Collection[str] = ()) -> list[Table]:
@@ -59,7 +111,7 @@ def marts(selection: Selection, days: list[date], without: Collection[str]) -> l
             rows = _of_providers(selection, name)
             query = f"SELECT snapshot_date, count(*) FROM {rows} WHERE {_between(days)} GROUP BY 1 ORDER BY 1"
             sizes = dict(con.sql(query).fetchall())
-            tables.append(Table(name, schema, sum(sizes.values()), partial(_batches, con, schema, rows, sizes), name))
+            tables.append(_table(name, schema, sum(sizes.values()), partial(_batches, con, schema, rows, sizes)))
     return tables
 
 
@@ -119,7 +171,14 @@ def estimates(selection: Selection, without: Collection[str]) -> list[Table]:
 
 def _whole(name: str, schema: type[base.Table], rows: pl.DataFrame) -> Table:
     frames = [base.conform(schema, rows)]
-    return Table(name, schema, rows.height, frames.__iter__, name)
+    return _table(name, schema, rows.height, frames.__iter__)
+
+
+def _table(name: str, schema: type[base.Table], rows: int, batches: Callable[[], Batches]) -> Table:
+    """One with a country also gets its ISO-3 code."""
+    if "country" not in base.dtypes(schema) or _ISO3.name in base.dtypes(schema):
+        return Table(name, schema, rows, batches, name)
+    return Table(name, schema, rows, lambda: (batch.with_columns(iso3()) for batch in batches()), name, (_ISO3,))
 
 
 def _batches(con: duckdb.DuckDBPyConnection, schema: type[base.Table], rows: str, sizes: dict[date, int]) -> Batches:

@@ -16,11 +16,15 @@ _CELL_CHARACTERS = 32_767
 _WIDEST_COLUMN = 48
 
 
-def write_files(folder: Path, tables: list[Table], form: str) -> None:
+def write_files(folder: Path, tables: list[Table], form: str, metadata: dict[str, str] | None = None) -> None:
+    """Only Parquet has room for `metadata`."""
     for table in tables:
         path = folder / f"{table.stem}.{form}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        (write_csv if form == "csv" else write_parquet)(path, table.batches())
+        if form == "csv":
+            write_csv(path, table.batches())
+        else:
+            write_parquet(path, table.batches(), metadata)
 
 
 def write_csv(path: Path, batches: Batches) -> None:
@@ -28,11 +32,11 @@ def write_csv(path: Path, batches: Batches) -> None:
         file.writelines(csv_text(batch, header=not index).encode() for index, batch in enumerate(batches))
 
 
-def write_parquet(path: Path, batches: Batches) -> None:
+def write_parquet(path: Path, batches: Batches, metadata: dict[str, str] | None) -> None:
     from pyarrow.parquet import ParquetWriter  # type: ignore[import-untyped]
 
     first = next(batches).to_arrow()
-    with ParquetWriter(path, first.schema, compression="zstd") as writer:
+    with ParquetWriter(path, first.schema.with_metadata(metadata or {}), compression="zstd") as writer:
         writer.write_table(first)
         for batch in batches:
             writer.write_table(batch.to_arrow())

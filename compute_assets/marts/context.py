@@ -4,6 +4,7 @@ For a day, each figure is that of the newest year that has one and is not after 
 never published, and in a day opened by its own id, every figure is null.
 """
 
+import logging
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
@@ -12,6 +13,7 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from compute_assets.errors import Fix, InputError, NoSnapshotError
+from compute_assets.vocabulary import REGIONS
 
 OF_REGION, OF_COUNTRY = "region", "country"
 GRID = "grid_gco2_per_kwh"
@@ -55,6 +57,10 @@ def grid_figures(con: DuckDBPyConnection, day: date, rows: pl.DataFrame) -> pl.D
     regions = table(con, "region_energy")
     own = _newest(regions, day, _REGION, GRID, "grid_year").with_columns(grid_basis=pl.lit(OF_REGION))
     national = country_figures(con, day).drop_nulls(GRID).select("country", GRID, "grid_year")
+    if regions.is_empty() and REGIONS in sources(con):
+        # A country's figure would stand in where the region has one of its own.
+        logging.getLogger("compute_assets").warning("A site has no figures of regions, so no grid's carbon is known.")
+        national = national.clear()
     national = national.with_columns(grid_basis=pl.lit(OF_COUNTRY))
     grid = (GRID, "grid_year", "grid_basis")
     return (

@@ -12,6 +12,7 @@ import polars as pl
 
 from compute_assets.marts.editions import BEFORE_CLOUDS
 from compute_assets.marts.layout import Layout
+from compute_assets.reference.countries import iso3
 from compute_assets.reference.seeds import Seeds, load_seeds
 from compute_assets.schemas.context import CONTEXT
 from compute_assets.store import blobs, context, manifests
@@ -122,6 +123,8 @@ class MartsFile:
             with suppress(DamagedFileError):
                 seeds, version = stored_seeds(self._store, digest), pl.lit(digest).alias("seeds_blob")
                 kept = {table: seeds[name] for name, table in SEED_TABLES.items()}
+                # Seeds from before 0.3.0 lack the ISO-3 codes.
+                kept["all_countries"] = seeds["countries"].with_columns(pl.coalesce("country_iso3", iso3()))
                 kept["all_clouds"] = clouds(seeds["regions"], seeds["providers"])
                 kept["all_chip_rules"] = _chip_rules(seeds)
                 kept["all_overrides"] = pl.DataFrame({"seeds": [",".join(seeds.overridden)]})

@@ -12,7 +12,7 @@ from compute_assets.marts.instances import find_instances, refusal, set_aside_da
 from compute_assets.settings import Settings
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import held_by_marts
-from compute_assets.store.core import open_store
+from compute_assets.store.core import is_site, open_store
 from compute_assets.vocabulary import DEFAULT_MAX_AGE
 
 
@@ -27,17 +27,26 @@ class Opened(NamedTuple):
     superseded: bool = False
 
 
+def open_for_reading(settings: Settings, location: str | Path | None = None) -> Backend:
+    """A store, or a published site."""
+    if is_site(place := str(location or settings.store)):
+        from compute_assets.marts.site_marts import open_site
+
+        return open_site(place, settings)
+    return open_store(settings, location)
+
+
 def connect(store: str | Path | None = None, *, snapshot: str | None = None) -> DuckDBPyConnection:
     """Open a read-only connection to the newest marts.
 
     The connection keeps showing the marts as they were when it was opened, and never blocks a run.
 
     Args:
-        store: A folder or `s3://bucket/prefix`. Default: COMPUTE_ASSETS_STORE, or `./data`.
+        store: A folder, `s3://bucket/prefix` or a published site's address. Default: COMPUTE_ASSETS_STORE, or `./data`.
         snapshot: An id, superseded or not. With a day's own id, the tables hold that one day as it was published.
             With a last-known id, they hold the days up to its day, and the context, as they were then.
     """
-    opened = open_store(Settings.load(), store)
+    opened = open_for_reading(Settings.load(), store)
     con = connect_to_answer(opened) if snapshot is None else open_id(opened, snapshot).con
     set_aside_damage(con)
     return con

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 from duckdb import DuckDBPyConnection
@@ -18,23 +18,25 @@ from compute_assets.marts import choices, editions, known
 from compute_assets.marts.connection import connect_to_answer
 from compute_assets.marts.days import resolve_day
 from compute_assets.marts.instances import require_instances
-from compute_assets.marts.opening import Opened, open_id
+from compute_assets.marts.opening import Opened, open_for_reading, open_id
 from compute_assets.reference.countries import group_members, select_countries
 from compute_assets.reference.shipped import RELEASED_SEEDS, UNNAMED_SEEDS
 from compute_assets.settings import Settings
 from compute_assets.steps import Step
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import INSTANCES, literal
-from compute_assets.store.core import open_store
+from compute_assets.store.core import is_site
 from compute_assets.text import some
 from compute_assets.vocabulary import DEFAULT_MAX_AGE
 
 if TYPE_CHECKING:
     from compute_assets.reference.seeds import Seeds
+    from compute_assets.store.site import Site
 
 Names = str | Iterable[str] | None
 
 _ALWAYS_STEPS = ("accelerators", "countries", "instance_prices", "doubted_prices")
+_OF_PRICES = ("the_instance_prices", "the_country_premiums")
 # Marts of an earlier release, without their store, have only the hash of their seeds to go by.
 _OVERRIDES = f"""
 SELECT snapshot_date, coalesce(string_split(seeds, ','), ['{UNNAMED_SEEDS}'])
@@ -62,6 +64,8 @@ class Selection:
     superseded: bool = False
     cited_store: Backend | None = None
     """The store, if it was opened by an id."""
+    site: "Site | None" = None
+    """The published site, if that is what is read."""
     is_public: bool = False
     """Whether the connection shows only what may be published, so that no step worked out beforehand can be used."""
     _made: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
@@ -133,8 +137,21 @@ class Selection:
 
     def premiums(self, chips: str = "true") -> pl.DataFrame:
         """country_premiums, with the dates that `counted` gives. `chips` is an SQL condition on the prices to pair."""
+        if self.lacks_prices and self._is_as_published and chips == "true":
+            rows = f"internal.site_premiums WHERE (NOT is_group OR {_one_of('country', self.groups)})"
+            return self._frame(f"SELECT * EXCLUDE (is_group) FROM {rows} AND {self._of_asked}")
         source = self._source("the_country_premiums", chips=chips)
         return self._frame(f"SELECT *, observed_on AS observed_from FROM {source} WHERE {self._of_asked}")
+
+    @property
+    def lacks_prices(self) -> bool:
+        """Whether it is of a site that could not pass on the single prices."""
+        return self.site is not None and not self.site.published.has_prices
+
+    @property
+    def _is_as_published(self) -> bool:
+        choices = ("day", "last_known", "max_age", "providers")
+        return self.site is not None and all(getattr(self, x) == getattr(self.site.published, x) for x in choices)
 
     @cached_property
     def gaps(self) -> pl.DataFrame:
@@ -213,6 +230,8 @@ class Selection:
         return self._frames[query].clone()
 
     def _source(self, step: str, **given: str) -> str:
+        if self.site and self.lacks_prices and step in _OF_PRICES:
+            self.site.say_once(self.site.no_prices)
         own = {} if self.last_known else dict(known.AS_OBSERVED)
         if self.groups:
             own["the_own_places"] = known.STEPS["the_places"]
@@ -255,11 +274,12 @@ def select(
         # A mistyped country is reported even if there is no store.
         places = select_countries(countries, None, settings), dict(group_members(name, settings) for name in groups)
         age = choices.max_age(max_age)
-        backend, con = None, connect_to_answer(open_store(settings, store))
+        backend = open_for_reading(settings, store)
+        con = connect_to_answer(backend)
     elif day or max_age is not None:
         raise InputError("An id names its own day, so --snapshot cannot go with --date or --max-age. Drop one.")
     else:
-        backend = open_store(settings, store)
+        backend = open_for_reading(settings, store)
         opened = open_id(backend, snapshot)
         con = opened.con
     with con:
@@ -282,7 +302,11 @@ def select(
             resolve_day(con, opened.day, opened.max_age if opened.last_known else None)
         providers = choices.providers(con, choices.listed(provider), method_only, snapshot)
         _, day, carries, age, one_day, superseded = opened
-        yield Selection(con, day, providers, *places, carries, age, one_day, superseded, backend)
+        site: Site | None = cast("Site", backend) if is_site(backend.location) else None
+        if site and providers is None:
+            providers = site.published.providers
+        cited = None if snapshot is None else backend
+        yield Selection(con, day, providers, *places, carries, age, one_day, superseded, cited, site)
 
 
 def _one_of(column: str, values: Iterable[str] | None) -> str:

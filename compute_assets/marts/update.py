@@ -119,6 +119,13 @@ class Marts:
                 raise errors[0]
             return connection.attach(store, path)
 
+    @contextmanager
+    def laid_out(self, path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+        """New marts with no rows, to be filled."""
+        with self._open(path) as con:
+            con.execute(f"BEGIN; {self._layout.tables_sql} {self._layout.views_sql}; COMMIT")
+            yield con
+
     def _update(self, from_scratch: bool) -> list[DamagedFileError]:
         store = self.store
         for _ in range(_ATTEMPTS):
@@ -185,8 +192,7 @@ class Marts:
     def _lay_out(self, path: Path, plan: _Plan, old: Checkout | None, kept: Set[date]) -> list[DamagedFileError]:
         """The `kept` days are taken from the old marts."""
         try:
-            with self._open(path) as con:
-                con.execute(f"BEGIN; {self._layout.tables_sql} {self._layout.views_sql}; COMMIT")
+            with self.laid_out(path) as con:
                 file = MartsFile(self.store, self._layout, con, path.parent)
                 if old and kept:
                     file.copy(old.path, kept)

@@ -21,7 +21,10 @@ def markdown() -> str:
     parts = [_INTRODUCTION, "## Tables in marts.duckdb\n"]
     parts += [_section(name, schema) for name, schema in SCHEMAS.items()]
     parts += [_LAST_KNOWN, *(_section(name, AS_OF[name], beyond=table) for table, name in AS_OF_NAMES.items())]
-    parts += ["## The trend and the history views\n", *(_section(name, schema) for name, schema in HISTORY.items())]
+    parts += [
+        "## The trend, the panel and the history views\n",
+        *(_section(name, schema) for name, schema in HISTORY.items()),
+    ]
     parts += ["## The context\n", *(_section(name, schema) for name, schema in (CONTEXT | CAPACITY).items())]
     parts += ["## Seeds\n", *(_section(f"{name}.csv", schema) for name, schema in SEEDS.items())]
     return "\n".join(parts)

@@ -1,4 +1,4 @@
-"""What is computed from many days when it is read: last known, the trend and two views. The SQL is in marts/sql/."""
+"""What is computed from many days when read: last known, the trend, the panel and two views. See marts/sql/."""
 
 from datetime import date
 from typing import Any
@@ -109,6 +109,48 @@ class AcceleratorFirstSeen(Table):
         unique = ("country", "accelerator_model")
 
 
+class CountryMonths(Table):
+    """The panel: one row per country and month since January 2023, as last known on the newest snapshot up to the
+    month's end. A month with no snapshot of its own repeats the one before, so go by `observed_from` and `observed_to`.
+    Counts are lower bounds where `providers_missing` is not empty, and they also move when a cloud comes into sight.
+    """
+
+    country: str = pa.Field(str_matches=COUNTRY_CODE, description=_COUNTRY)
+    country_iso3: str = pa.Field(nullable=True, description="ISO 3166-1 alpha-3 code.")
+    country_name: str = pa.Field(description="The country's short English name.")
+    month: date = pa.Field(description="The month's first day.")
+    snapshot_date: date = pa.Field(nullable=True, description="The day of the row's figures. Null if there is none.")
+    status: str = pa.Field(
+        isin=(words.HAS_ZONES, words.NO_ZONE, words.NOT_OBSERVED),
+        description="As in country_profiles. Where it is `not_observed`, the counts are null.",
+    )
+    total_zones: int = _count("Counted zones.")
+    tier_1_zones: int = _count("Zones in Tier 1.")
+    tier_2_zones: int = _count("Zones in Tier 2.")
+    tier_3_zones: int = _count("Zones in Tier 3.")
+    tier_4_zones: int = _count("Zones in Tier 4.")
+    unclassified_zones: int = _count("Zones whose chips the method does not list.")
+    no_gpu_zones: int = _count("Zones with no accelerator.")
+    extended_tier_1_zones: int = _count("Zones in Tier 1 by the extended tiers, which are model-labelled.")
+    best_tier: str = pa.Field(isin=words.TIERS, nullable=True, description="That of the best zone.")
+    best_accelerator: str = pa.Field(nullable=True, description="A chip of that tier: the one with most memory.")
+    can_train: bool = pa.Field(nullable=True, description="As in country_profiles. Null if it is not known.")
+    price_premium: float = _count("What the same machines cost on demand, against the United States. 1.25 is 25% more.")
+    pair_count: int = _count("How many machine types the premium compares.")
+    price_observed_on: date = pa.Field(nullable=True, description="The date of the oldest price in the premium.")
+    providers_observed: str = pa.Field(nullable=True, description="Those with a counted zone, comma-separated.")
+    providers_missing: str = pa.Field(
+        nullable=True, description="Those known to be in the country but not fully observed there, comma-separated."
+    )
+    observed_from: date = pa.Field(nullable=True, description="The date of the oldest data among its zones.")
+    observed_to: date = pa.Field(nullable=True, description="The date of the newest.")
+    population: int = _count("People, by the World Bank. Null without the context.")
+    population_year: int = _count("The year of that figure: the newest that is not after the month's.")
+
+    class Config:
+        unique = ("country", "month")
+
+
 class _Known(Table):
     observed_on: date = pa.Field(nullable=True, description="The date of the oldest data that the row rests on.")
 
@@ -138,4 +180,4 @@ AS_OF_NAMES = {
 _OF_A_PLACE = ("zone_tiers", "zone_accelerators", "region_accelerators", "coverage")
 AS_OF = {name: _as_of(table, _Carried if table in _OF_A_PLACE else _Known) for table, name in AS_OF_NAMES.items()}
 VIEWS: dict[str, type[Table]] = {"zone_history": ZoneHistory, "accelerator_first_seen": AcceleratorFirstSeen}
-HISTORY: dict[str, type[Table]] = {"trend": Trend, **VIEWS}
+HISTORY: dict[str, type[Table]] = {"trend": Trend, "country_months": CountryMonths, **VIEWS}

@@ -1,68 +1,176 @@
-"""The Atom feed: one entry for each day on which a provider was seen to change what it offers."""
+"""The Atom feeds, of the world and of each country: an entry for each day on which a provider was seen to change."""
 
 from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
+from typing import Any
+from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
-
-import polars as pl
 
 from compute_assets.answers import credits
 from compute_assets.answers.profile_text import TIER_NAMES
+from compute_assets.marts.selection import Selection
 from compute_assets.site import words
-from compute_assets.site.changes import PROVIDER
 from compute_assets.site.publication import Publication
 from compute_assets.text import plural, printable, some
+from compute_assets.vocabulary import UNKNOWN_COUNTRY
 
 FEED = "feed.xml"
 _MOST_ENTRIES = 50
-_ID = "urn:compute-assets:changes"
-
-
-def render(publication: Publication, base_url: str) -> bytes:
-    """`base_url` ends with a slash, or is empty."""
-    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
-    found = sorted(_changes(publication).items(), reverse=True)[:_MOST_ENTRIES]
-    updated = found[0][0][0] if found else publication.selection.day
-    _head(feed, base_url or _ID, f"{credits.TITLE}: what providers changed", updated, f"{base_url}index.html")
-    _add(feed, "subtitle", f"A change is dated by the first snapshot or list that shows it. {credits.INDEPENDENT}")
-    _add(SubElement(feed, "author"), "name", "compute-assets")
-    SubElement(feed, "link", rel="self", href=f"{base_url}{FEED}")
-    for (day, provider), by_country in found:
-        entry, names = SubElement(feed, "entry"), sorted(publication.names.get(code, code) for code in by_country)
-        page = f"countries/{next(iter(by_country))}.html" if len(by_country) == 1 else "index.html"
-        title = f"{words.provider_name(provider)} changed its offer in {some(names, 4)}"
-        _head(entry, f"{_ID}:{day}:{provider.encode().hex()}", title, day, f"{base_url}{page}")
-        lines = (f"{publication.names.get(code, code)}: {'; '.join(what)}." for code, what in by_country.items())
-        _add(entry, "content", "\n".join(sorted(lines)))
-    indent(feed)
-    document: bytes = tostring(feed, encoding="utf-8", xml_declaration=True)
-    return document
-
-
-def _changes(publication: Publication) -> dict[tuple[date, str], dict[str, list[str]]]:
-    """By day and provider, and then by country: zones that changed tier, and chips that are new to the country."""
-    found: dict[tuple[date, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    alike = ("snapshot_date", "provider", "country", "tier_before", "tier_after")
-    moves = publication.history.moves.filter(pl.col("tier_before").ne_missing(pl.col("tier_after")), cause=PROVIDER)
-    for day, provider, country, before, after, zones in moves.group_by(alike).len().sort(alike).rows():
-        old, new = TIER_NAMES.get(before), TIER_NAMES.get(after)
-        what = f"went from {old} to {new}" if old and new else f"appeared, in {new}" if new else "no longer listed"
-        found[day, provider][country].append(f"{plural(zones, 'zone')} {what}")
-    chosen = publication.selection
-    arrivals = chosen.con.sql(
-        "SELECT first_seen, unnest(providers) AS provider, country, accelerator_model, seen_in "
-        f"FROM first_sightings(until := DATE '{chosen.day}') WHERE is_arrival ORDER BY ALL"
+# The newest days on which a provider's zones or chips differ from its last, each with the snapshot before it.
+_DAYS = """
+WITH offers AS (
+    SELECT snapshot_date, provider, bit_xor(hash(zone_id, accelerator_model)) AS offer
+    FROM (
+        SELECT snapshot_date, provider, zone_id, '' AS accelerator_model FROM zone_tiers
+        UNION SELECT snapshot_date, provider, zone_id, accelerator_model FROM zone_accelerators
     )
-    for day, provider, country, model, seen_in in arrivals.fetchall():
-        where = ", in the region" if seen_in == "region" else ""
-        found[day, provider][country].append(f"{model} seen for the first time{where}")
-    return found
+    WHERE snapshot_date <= $day GROUP BY ALL
+)
+SELECT snapshot_date, before
+FROM (SELECT snapshot_date, lag(snapshot_date) OVER (ORDER BY snapshot_date) AS before FROM snapshots)
+SEMI JOIN (
+    FROM offers QUALIFY offer <> lag(offer) OVER (PARTITION BY provider ORDER BY snapshot_date)
+) USING (snapshot_date)
+ORDER BY snapshot_date DESC LIMIT $most
+"""
+_CHANGES = """
+SELECT
+    pair.after_day AS day, provider, country, tier_before, tier_after, accelerators_added, accelerators_removed,
+    list(zone_id ORDER BY zone_id) AS zones,
+    max(observed_before) AS observed_before, max(observed_after) AS observed_after
+FROM (SELECT unnest($befores) AS before_day, unnest($afters) AS after_day) AS pair,
+    compare_zones(pair.before_day, pair.after_day, last_known := true, max_age := $max_age, until := pair.after_day)
+WHERE cause = 'provider'
+GROUP BY ALL
+ORDER BY zones
+"""
+_ARRIVALS = """
+SELECT first_seen, unnest(providers) AS provider, country, accelerator_model, seen_in
+FROM first_sightings(until := $day) WHERE is_arrival AND first_seen >= $since ORDER BY ALL
+"""
 
 
-def _head(parent: Element, identity: str, title: str, day: date, link: str) -> None:
-    for tag, text in (("id", identity), ("title", title), ("updated", f"{day}T00:00:00Z")):
-        _add(parent, tag, text)
-    SubElement(parent, "link", href=link)
+@dataclass
+class _News:
+    """Of one provider on one day in one country."""
+
+    zones: int = 0
+    sentences: list[str] = field(default_factory=list)
+
+
+def path_of(code: str) -> str:
+    return f"countries/{code}.xml"
+
+
+@dataclass(frozen=True)
+class Feeds:
+    publication: Publication
+    base_url: str
+    """It ends with a slash, or is empty."""
+    stamp: dict[str, str]
+
+    def render(self, codes: Collection[str]) -> dict[str, bytes]:
+        """By their paths in the site."""
+        return {FEED: self._feed(None)} | {path_of(code): self._feed(code) for code in codes}
+
+    def _feed(self, code: str | None) -> bytes:
+        path, names = path_of(code) if code else FEED, self.publication.names
+        root = self.base_url or ("../" if code else "")
+        entries = [
+            (day, provider, {code: news[code]} if code else news)
+            for (day, provider), news in self._news.items()
+            if code is None or code in news
+        ][:_MOST_ENTRIES]
+        feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+        title = f"{credits.TITLE}: what providers changed{f' in {names[code]}' if code else ''}"
+        updated = entries[0][0] if entries else self.publication.selection.day
+        self._head(feed, path, title, updated, root + (f"countries/{code}.html" if code else "index.html"))
+        _add(feed, "subtitle", f"A change is dated by the first snapshot or list that shows it. {credits.INDEPENDENT}")
+        _add(feed, "rights", self._rights)
+        _add(SubElement(feed, "author"), "name", "compute-assets")
+        SubElement(feed, "link", rel="self", href=root + path)
+        for day, provider, news in entries:
+            entry, places = SubElement(feed, "entry"), sorted(news, key=lambda each: names.get(each, each))
+            zones = sum(each.zones for each in news.values())
+            did = f"changed what it offers in {plural(zones, 'zone')}" if zones else "listed a new chip"
+            title = f"{words.provider_name(provider)} {did} in {_listed([names.get(each, each) for each in places])}"
+            page = f"countries/{places[0]}.html" if len(places) == 1 and places[0] in self._pages else "index.html"
+            self._head(entry, f"{path}#{day}/{provider}", title, day, root + page)
+            _add(entry, "content", "\n".join(sentence for each in places for sentence in news[each].sentences))
+        indent(feed)
+        document: bytes = tostring(feed, encoding="utf-8", xml_declaration=True)
+        return document
+
+    def _head(self, parent: Element, name: str, title: str, day: date, link: str) -> None:
+        """An id is made of the site's address and the name, so it is the same in every build."""
+        identity = uuid5(NAMESPACE_URL, self.base_url + name).urn
+        for tag, text in (("id", identity), ("title", title), ("updated", f"{day}T00:00:00Z")):
+            _add(parent, tag, text)
+        SubElement(parent, "link", href=link)
+
+    @cached_property
+    def _pages(self) -> set[str]:
+        return self.publication.names.keys() - {UNKNOWN_COUNTRY}
+
+    @cached_property
+    def _rights(self) -> str:
+        line = "As of {report_date}, snapshot {report_snapshot_id}. {report_licence}"
+        return " ".join([line.format_map(self.stamp), *self.publication.notices])
+
+    @cached_property
+    def _news(self) -> dict[tuple[date, str], dict[str, _News]]:
+        """By day and provider, the newest first, and then by country."""
+        chosen, names = self.publication.selection, self.publication.names
+        found: dict[tuple[date, str], dict[str, _News]] = defaultdict(lambda: defaultdict(_News))
+        days = dict(chosen.con.execute(_DAYS, {"day": chosen.day, "most": _MOST_ENTRIES}).fetchall())
+        for row in _changes(chosen, days):
+            news = found[row["day"], row["provider"]][row["country"]]
+            news.zones += len(row["zones"])
+            news.sentences.append(_sentence(row, names.get(row["country"], row["country"])))
+        since = min(days) if len(days) == _MOST_ENTRIES else date.min
+        for day, provider, code, model, seen_in in chosen.con.execute(
+            _ARRIVALS, {"day": chosen.day, "since": since}
+        ).fetchall():
+            where = ", in the region" if seen_in == "region" else ""
+            sentence = f"{model} was seen in {names.get(code, code)} for the first time{where}."
+            found[day, provider][code].sentences.append(sentence)
+        return dict(sorted(found.items(), key=lambda item: item[0], reverse=True))
+
+
+def _changes(selection: Selection, days: dict[date, date]) -> list[dict[str, Any]]:
+    """What `compare` puts down to a provider, from the snapshot before each day. Changes of tier come first."""
+    if not days:
+        return []
+    given = {"befores": list(days.values()), "afters": list(days), "max_age": selection.max_age}
+    rows = selection.con.sql(_CHANGES, params=given)
+    found = (dict(zip(rows.columns, row, strict=True)) for row in rows.fetchall())
+    return sorted(found, key=lambda row: row["tier_before"] == row["tier_after"])
+
+
+def _sentence(row: dict[str, Any], place: str) -> str:
+    before, after = (TIER_NAMES.get(row[column]) for column in ("tier_before", "tier_after"))
+    if not after:
+        done = ["stopped being listed"]
+    elif not before:
+        done = [f"appeared as {after}"]
+    else:
+        done = [f"went from {before} to {after}"] if before != after else []
+    for verb, column in (("gained", "accelerators_added"), ("lost", "accelerators_removed")):
+        if row[column] and after:
+            done.append(f"{verb} {words.joined(row[column])}")
+    first, last = (row[column] and words.long_date(row[column]) for column in ("observed_before", "observed_after"))
+    when = f", between {first} and {last}" if first and last else ""
+    zones = f"{plural(len(row['zones']), 'zone')} ({some(row['zones'], 3)})"
+    *first_things, last_thing = done or ["changed its extended tier or its country"]
+    did = f"{', '.join(first_things)}, and {last_thing}" if first_things else last_thing
+    return f"In {place}, {zones} {did}{when}."
+
+
+def _listed(names: list[str]) -> str:
+    return words.joined(names) if len(names) <= 4 else some(names, 3)
 
 
 def _add(parent: Element, tag: str, text: str) -> None:

@@ -30,6 +30,8 @@ def open_store(settings: Settings, location: str | Path | None = None) -> Backen
         from compute_assets.store.s3 import S3Backend
 
         store = S3Backend(place, settings)
+    elif is_site(place):
+        raise InputError("The store is a published site, which only answers questions.", "Name a folder or a bucket.")
     elif "://" in place:
         raise InputError(f"The store {place} is neither a folder nor s3://bucket/prefix.")
     else:
@@ -37,6 +39,10 @@ def open_store(settings: Settings, location: str | Path | None = None) -> Backen
     if (marker := store.read(MARKER)) is not None:
         _check_format(store, marker)
     return store
+
+
+def is_site(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
 
 
 def open_for_writing(settings: Settings) -> Backend:

@@ -24,8 +24,8 @@ from compute_assets_tests.support.analyst_world import (
 from compute_assets_tests.support.marts import files, query, with_imports
 
 FORMATS = ("csv", *(pytest.param(form, marks=pytest.mark.slow) for form in ("parquet", "xlsx")))
-# What is published of these is tested in test_public.py.
-PRIVATE = pl.selectors.matches("^(detail|source_ref)$")
+# These are not as in the marts. See test_public.py for the first two.
+PRIVATE = pl.selectors.matches("^(detail|source_ref|country_iso3)$")
 
 pytestmark = [pytest.mark.usefixtures("analyst_store"), pytest.mark.slow]
 
@@ -59,9 +59,17 @@ def test_frictionless_validates_it_and_reads_norway_namibia_and_empty_text(run, 
     descriptor = run(form, "--instances", "--from", LAST)
     assert_valid(descriptor)
     package = frictionless.Package(descriptor)
-    assert package.resource_names == [*SCHEMAS, *AS_OF, "trend", "zone_history", "accelerator_first_seen"]
+    assert package.resource_names == [
+        *SCHEMAS,
+        *AS_OF,
+        "trend",
+        "zone_history",
+        "accelerator_first_seen",
+        "country_months",
+    ]
     zones = {row["country"]: row for row in package.get_resource("zones").read_rows()}
     assert (zones["NO"]["region"], zones["NA"]["region"]) == ("oslo", "windhoek")
+    assert zones["NA"]["country_iso3"] == "NAM"
     cpu = next(row for row in package.get_resource("zone_instances").read_rows() if row["vcpus"] == 2)
     assert (cpu["accelerator_model"], cpu["accelerator_variant"]) == (None, "")
 
@@ -76,9 +84,8 @@ def test_the_descriptor_is_strict_enough_to_fail(run):
     descriptor = run("csv", "--from", LAST)
     zones = descriptor.with_name("zone_tiers.csv")
     zones.write_text(zones.read_text().replace("tier_1", "tier_9", 1))
-    assert frictionless.Package(descriptor).get_resource("zone_tiers").validate().flatten(["type"]) == [
-        ["constraint-error"]
-    ]
+    errors = frictionless.Package(descriptor).get_resource("zone_tiers").validate().flatten(["type"])
+    assert errors == [["constraint-error"], ["hash-count"]]
 
 
 def test_parquet_and_csv_equal_the_marts_when_written_a_day_at_a_time(run, monkeypatch):
@@ -88,7 +95,9 @@ def test_parquet_and_csv_equal_the_marts_when_written_a_day_at_a_time(run, monke
     for table, schema in SCHEMAS.items():
         assert_frame_equal(pl.read_parquet(f"p/{table}.parquet").drop(PRIVATE), mart(table).drop(PRIVATE))
         if table in ("snapshots", "country_profiles", "country_shares"):
-            assert_frame_equal(pl.read_csv(f"c/{table}.csv", schema=dtypes(schema)), mart(table))
+            assert_frame_equal(
+                pl.read_csv(f"c/{table}.csv", schema_overrides=dtypes(schema)).drop(PRIVATE), mart(table)
+            )
 
 
 def test_formulas_and_markup_stay_text_in_a_spreadsheet(run):
@@ -107,6 +116,8 @@ def test_the_descriptor_credits_sources_and_names_the_snapshots_chosen(run):
     assert [tuple(snapshot.values()) for snapshot in package["snapshots"]] == ids
     assert [source["title"].split(":")[0] for source in package["sources"]] == [f"aws, {SECOND}", f"aws, {FIRST}"]
     assert package["sources"][1]["licence"] == "Apache-2.0" and "moto" in package["sources"][1]["path"]
+    assert [licence["name"] for licence in package["licenses"]] == ["Apache-2.0"] * 2
+    assert "moto" in package["licenses"][1]["path"]
     assert "zone_instances is left out" in package["description"]
     assert not Path("out/zone_instances.csv").exists()
     assert pl.read_csv("out/zones.csv")["snapshot_date"].unique().sort().to_list() == [FIRST, SECOND]

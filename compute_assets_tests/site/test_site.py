@@ -34,8 +34,8 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def entries(site):
-    found = ElementTree.parse(site / "feed.xml").findall(f"{ATOM}entry")
+def entries(site, feed="feed.xml"):
+    found = ElementTree.parse(site / feed).findall(f"{ATOM}entry")
     return [
         (*(each.findtext(ATOM + tag) for tag in ("title", "content")), each.find(f"{ATOM}link").get("href"))
         for each in found
@@ -60,7 +60,11 @@ def test_the_data_is_the_marts_without_what_may_not_be_passed_on(site):
     assert validate(site / "data/datapackage.json").valid
     tables = {path.stem for path in site.glob("data/*.csv")}
     by_day = {path.stem for path in site.glob("data/observed_by_day/*.csv")}
-    assert tables == {path.stem for path in site.glob("data/*.parquet")} > {"country_shares_as_of", "trend"}
+    assert (
+        tables
+        == {path.stem for path in site.glob("data/*.parquet")}
+        > {"country_shares_as_of", "country_months", "trend"}
+    )
     assert by_day > {"country_shares", "country_profiles", "country_prices"} and not by_day & tables
     assert not (tables | by_day) & {"zone_instances", "instance_prices", "prices_as_of", "region_energy"}
     assert {path.suffix for path in contents(site)} == {".html", ".js", ".json", ".xml", ".csv", ".parquet"}
@@ -75,14 +79,36 @@ def test_a_days_own_id_gives_a_site_whose_files_say_that_they_are_observed(cli):
     assert json.loads(Path("site/data/datapackage.json").read_text())["id"] == own
 
 
-def test_the_feed_has_only_the_providers_changes(site):
-    assert entries(site) == [
-        (
-            "Amazon Web Services changed its offer in Germany",
-            "Germany: 1 zone went from Tier 3 to Tier 1.",
-            f"{BASE}/countries/DE.html",
-        )
-    ]
+def test_the_feeds_have_only_the_providers_changes_and_no_id_twice(site):
+    change = (
+        "Amazon Web Services changed what it offers in 1 zone in Germany",
+        "In Germany, 1 zone (euc1-az1) went from Tier 3 to Tier 1, gained NVIDIA H100, and lost NVIDIA T4, "
+        "between 6 January 2026 and 9 January 2026.",
+        f"{BASE}/countries/DE.html",
+    )
+    assert entries(site) == entries(site, "countries/DE.xml") == [change] and entries(site, "countries/IE.xml") == []
+    ids = [each.text for path in site.rglob("*.xml") for each in ElementTree.parse(path).iter(f"{ATOM}id")]
+    assert len(ids) == len(set(ids)) > 240
+
+
+def test_each_download_carries_its_sources_licence_date_and_id(site):
+    cited = json.loads((site / "data/datapackage.json").read_text())["id"]
+    for path in [*site.glob("data/*.csv"), *site.glob("data/observed_by_day/*.csv"), *site.glob("data/countries/DE/*")]:
+        own = [pl.read_parquet_metadata(parquet) for parquet in [path.with_suffix(".parquet")] if parquet.exists()]
+        for stamp in [*pl.read_csv(path, infer_schema=False).head(1).to_dicts(), *own]:
+            assert (stamp["report_date"], stamp["report_snapshot_id"]) == (LAST, cited)
+            assert "moto" in stamp["report_sources"] and "replies (Apache-2.0)" in stamp["report_licence"]
+
+
+def test_a_country_has_its_own_rows_and_the_dictionary_has_every_column(site):
+    zones, chips, panel = (pl.read_csv(site / f"data/countries/DE/{name}.csv") for name in ("zones", "chips", "panel"))
+    assert {*zones["country_iso3"], *chips["country_iso3"], *panel["country_iso3"]} == {"DEU"}
+    assert (zones.height, chips.height, panel.height, panel["total_zones"][-1]) == (6, 6, 37, 6)
+    assert "'=1+1" in pl.read_csv(site / "data/countries/NA/zones.csv")["zone_id"]
+    page = visible_text((site / "dictionary.html").read_text())
+    assert [
+        name for path in site.glob("data/*.parquet") for name in pl.read_parquet_schema(path) if name not in page
+    ] == []
 
 
 def test_a_providers_text_stays_text_in_the_feed_and_names_no_file(cli, store_path, tmp_path):
@@ -92,8 +118,9 @@ def test_a_providers_text_stays_text_in_the_feed_and_names_no_file(cli, store_pa
     assert cli("site", "--out", "site", *with_imports()).code == 0
 
     assert entries(tmp_path / "site")[0][:2] == (
-        "<b>&\\x1b changed its offer in Norway",
-        "Norway: 1 zone went from Tier 3 to Tier 1; NVIDIA H100 seen for the first time.",
+        "<b>&\\x1b changed what it offers in 1 zone in Norway",
+        "In Norway, 1 zone (../../z) went from Tier 3 to Tier 1, gained NVIDIA H100, and lost NVIDIA T4, "
+        "between 1 January 2026 and 2 January 2026.\nNVIDIA H100 was seen in Norway for the first time.",
     )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["site", "store"]
 

@@ -68,6 +68,8 @@ def prices(
         if start or end or plot is not None:
             raise InputError("--from, --to and --plot go with --trend. Add it, or drop them.")
         with select(**scope) as selection:
+            if not premium:
+                _require_prices(selection)
             asked = _asked(selection, chip, provisioning, rate, all)
             yield premium_answer(selection, asked) if premium else offers_answer(selection, asked, by, unit)
         return
@@ -77,6 +79,7 @@ def prices(
         raise InputError("--trend has a line for each provider. For one country's, give --country, and drop --by.")
     first, last = (None if given is None else parse_day(given) for given in (start, end))
     with select(**scope) as selection:
+        _require_prices(selection)
         if selection.one_day:
             raise InputError("That id names one day, and --trend reads many. Give the id that --trend printed.")
         asked, days = _asked(selection, chip, provisioning, rate, all), resolve_days(selection.con, first, last)
@@ -94,6 +97,11 @@ def answer(
     every_row: bool = False,
 ) -> Answer:
     return offers_answer(selection, _asked(selection, chip, provisioning, rate, every_row), by)
+
+
+def _require_prices(selection: Selection) -> None:
+    if selection.site and selection.lacks_prices:
+        raise InputError(selection.site.no_prices, "--premium gives those of its day.")
 
 
 def _asked(selection: Selection, chip: Names, provisioning: Names, rate: Rates, every_row: bool) -> Asked:
