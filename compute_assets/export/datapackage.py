@@ -79,9 +79,13 @@ def resource(table: Table, form: str, file: str) -> Descriptor:
 
 def write(path: Path, package: Descriptor) -> None:
     """With the hashes of its resources' files, which must be there already."""
-    files = {each["path"]: path.parent / each["path"] for each in package["resources"]}
-    facts = {name: {"bytes": file.stat().st_size, "hash": f"sha256:{sha256(file)}"} for name, file in files.items()}
-    write_listing(path, package | {"resources": [each | facts[each["path"]] for each in package["resources"]]}, files)
+    hashes = {name: sha256(path.parent / name) for name in {each["path"] for each in package["resources"]}}
+    for each in package["resources"]:
+        each["hash"] = f"sha256:{hashes[each['path']]}"
+        # Frictionless does not count the bytes of a Parquet file, and would report a difference.
+        if each["format"] != "parquet":
+            each["bytes"] = (path.parent / each["path"]).stat().st_size
+    write_listing(path, package, sorted(hashes))
 
 
 def _about_tables(selection: Selection, names: list[str]) -> list[str]:

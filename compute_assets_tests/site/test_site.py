@@ -134,7 +134,7 @@ def test_an_edit_to_an_earlier_site_stops_the_next_until_it_is_forced(cli, site,
     before = contents(folder)
     assert "already has index.html" in cli("site", "--out", folder).err and contents(folder) == before
 
-    assert cli("site", "--out", folder, "--force").code == 0
+    assert cli("site", "--out", folder, "--force", *with_imports()).code == 0
     assert contents(folder).keys() == before.keys() and folder.stat().st_mode & 0o777 == 0o750
     assert [(folder / name).read_text() == "Mine." for name in ("index.html", "CNAME")] == [False, True]
 
