@@ -1,6 +1,7 @@
 """What may be published. A report, a site and an export read the marts only through `public`."""
 
 import logging
+import shlex
 from dataclasses import replace
 from datetime import date
 
@@ -35,15 +36,15 @@ def public(selection: Selection, imports: Names = None, *, named: Names = None) 
     con, known = selection.con, known_providers(selection.con)
     query = "SELECT provider, min(snapshot_date) FROM coverage WHERE source = 'file' GROUP BY provider"
     since = dict(con.sql(query).fetchall())
-    imported = {name for name, day in since.items() if day <= selection.day}
     asked = named_providers(known, listed(imports), None)
     if others := sorted(set(asked) - since.keys()):
         fix = f"Imported: {some(sorted(since))}." if since else "Nothing was imported, so drop --with-import."
         raise InputError(f"--with-import names one import, and {some(others)} is none.", fix)
     chosen = set(known if selection.providers is None else selection.providers)
-    if private := sorted(imported.intersection(chosen).difference(asked, named_providers(known, listed(named), None))):
+    private = sorted(chosen.intersection(since).difference(asked, named_providers(known, listed(named), None)))
+    if any(since[name] <= selection.day for name in private):
         selection = replace(selection, providers=sorted(chosen.difference(private)))
-        fix = f"--with-import {','.join(private)} puts that in, with its prices."
+        fix = f"--with-import {shlex.quote(','.join(private))} puts that in, with its prices."
         if not con.sql(f"FROM zone_tiers WHERE {selection.of_providers} LIMIT 1").fetchall():
             raise NoSnapshotError(f"There is nothing to publish but what you imported: {some(private)}.", fix)
         logging.getLogger("compute_assets").info(f"Left out, as imported: {some(private)}. {fix}")
