@@ -45,6 +45,7 @@ QUESTIONS = (
 WITHOUT_THE_FLAG = ("capacity", "trend", "prices H100 --trend")
 # 0.2.0 answered these from single days alone, and the others did so by default.
 OBSERVED_ONLY = (f"compare {MAY} {AUGUST}", f"compare {MAY} {AWS_ALONE} --by country", "gpus --first-seen", "zones")
+FIRST_SEEN = "gpus --first-seen --observed-only"
 CASES = {
     **{text: text if text.startswith(WITHOUT_THE_FLAG) else f"{text} --last-known" for text in QUESTIONS},
     **{f"{text} --observed-only": text for text in OBSERVED_ONLY},
@@ -61,7 +62,9 @@ def old_rows(last_release, real_original):
 
 
 def corrected(old, question, clouds):
-    """0.2.0's shares named only the method's clouds as missing. It gave 0 domestic zones where no cloud is based."""
+    """0.2.0's shares named only the method's clouds as missing. It gave 0 domestic zones where no cloud is based,
+    and did not know IBM.
+    """
     missing, homes = clouds
     row = dict(old)
     if question.startswith("fit"):
@@ -74,6 +77,8 @@ def corrected(old, question, clouds):
     if question.startswith("shares") and "--provider" not in question:
         names = {*(old["providers_missing"] or "").split(","), *missing.get(old["country"], ())} - {""}
         row["providers_missing"] = ",".join(sorted(names)) or old["providers_missing"]
+    elif old.get("providers_missing") and "ibm" in missing.get(old.get("country"), ()):
+        row["providers_missing"] = ",".join(sorted([*old["providers_missing"].split(","), "ibm"]))
     if old.get("ai_zones_provider_domestic") == 0 and old["total_zones"] and old["country"] not in homes:
         row["ai_zones_provider_domestic"] = None
     return row
@@ -89,7 +94,18 @@ def clouds():
     return dict(counted.group_by("country").agg("provider").rows()), set(seeds["providers"]["home_country"])
 
 
-@pytest.mark.parametrize("question", CASES)
+def test_first_seen_keeps_each_date_in_a_zone_and_moves_only_for_a_region(old_rows, real_opened, use_store, cli):
+    use_store(real_opened)
+    old = {(row["accelerator_model"], row["country"]): row["first_seen"] for row in old_rows[FIRST_SEEN]}
+    rows = {
+        (row["accelerator_model"], row["country"]): row for row in cli(*FIRST_SEEN.split(), "--format", "json").json()
+    }
+    assert {key: row["first_seen_in_zone"] for key, row in rows.items() if row["first_seen_in_zone"]} == old
+    moved = {key for key, row in rows.items() if row["first_seen"] != old.get(key)}
+    assert set() < moved == {key for key, row in rows.items() if row["seen_in"] == "region"}
+
+
+@pytest.mark.parametrize("question", [question for question in CASES if question != FIRST_SEEN])
 def test_the_rows_are_the_same(question, old_rows, clouds, real_opened, use_store, cli):
     use_store(real_opened)
     expected, rows = old_rows[question], cli(*question.split(), "--format", "json").json()

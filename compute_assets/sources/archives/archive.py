@@ -88,9 +88,12 @@ class Archive:
                 f"The archive {self.repository} is stale on {day}: its offerings last changed on {changed_on}, "
                 f"{(day - changed_on).days} days before, and the limit is {self.max_age.days}.",
             )
-        if folder == "." and changed:
-            commit = changed  # Every commit changes the root, and few of them change these files.
-        return commit, folder, {f"{folder}/{name}": held[name] for name in names}
+        # Every commit changes the root, and few of them change these files.
+        return (
+            changed if folder == "." and changed else commit,
+            folder,
+            {f"{folder}/{name}": held[name] for name in names},
+        )
 
     def _folder(self, clone: Clone, commit: Commit) -> str | None:
         """Old versions stay in the tree and go stale, and a new one may appear before it is refreshed."""
