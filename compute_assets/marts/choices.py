@@ -6,6 +6,7 @@ from datetime import date
 from duckdb import DuckDBPyConnection
 
 from compute_assets.errors import InputError
+from compute_assets.marts.editions import BEFORE_CLOUDS
 from compute_assets.reference.countries import country_code, group_members
 from compute_assets.reference.names import ALL, provider_ids
 from compute_assets.settings import Settings
@@ -41,11 +42,13 @@ def max_age(given: int | None) -> int:
     return min(int(given), _CENTURY)
 
 
-def providers(con: DuckDBPyConnection, texts: list[str], method_only: bool, snapshot: str | None) -> list[str] | None:
+def providers(
+    con: DuckDBPyConnection, day: date, texts: list[str], method_only: bool, snapshot: str | None
+) -> list[str] | None:
     """None is all of them."""
     if not texts and not method_only:
         return None
-    known = known_providers(con)
+    known = known_providers(con, day)
     names = named_providers(known, texts, snapshot)
     for name in names:
         if method_only and not known.get(name, True):
@@ -55,12 +58,15 @@ def providers(con: DuckDBPyConnection, texts: list[str], method_only: bool, snap
     return [name for name, in_method in known.items() if in_method] if method_only else None
 
 
-def known_providers(con: DuckDBPyConnection) -> dict[str, bool]:
-    """Each with whether it is one of the method's. A cloud that nobody pulled is known from the seeds."""
-    query = """
-        SELECT provider, bool_or(in_method) FROM (
-            SELECT provider, in_method FROM coverage WHERE region IS NULL
-            UNION ALL SELECT provider, false FROM internal.all_clouds
+def known_providers(con: DuckDBPyConnection, day: date = date.max) -> dict[str, bool]:
+    """Each with whether it is one of the method's by that day. A cloud that nobody pulled is known from the seeds."""
+    query = f"""
+        SELECT provider, coalesce(bool_or(in_method AND snapshot_date <= DATE '{day}'), false) FROM (
+            SELECT provider, in_method, snapshot_date FROM coverage WHERE region IS NULL
+            UNION ALL
+            SELECT provider, in_method, snapshot_date
+            FROM (SELECT DISTINCT provider, in_method, seeds_blob FROM internal.all_clouds)
+            LEFT JOIN internal.manifests USING (seeds_blob)
         ) GROUP BY 1 ORDER BY 1
     """
     return dict(con.execute(query).fetchall())
@@ -93,14 +99,18 @@ def own_places(
 def changed_groups(con: DuckDBPyConnection, day: date, groups: Groups) -> list[str]:
     """Those whose members are not the ones that the day was published with."""
     own = _own_groups(con, day) if groups else {}
-    return [name for name, members in groups.items() if own.get(name, members) != members]
+    return [name for name, members in groups.items() if own and own.get(name) != members]
 
 
 def _own_groups(con: DuckDBPyConnection, day: date) -> Groups:
+    """A day from `BEFORE_CLOUDS` also has those that only the seeds of the release that upgraded the store had."""
     query = f"""
-        SELECT country_group, list(country ORDER BY country) FROM internal.all_groups WHERE seeds_blob = (
-            SELECT arg_max(seeds_blob, snapshot_date) FROM snapshots JOIN internal.manifests USING (snapshot_date)
-            WHERE snapshot_date <= DATE '{day}'
-        ) GROUP BY 1
+        SELECT country_group, list(country ORDER BY country)
+        FROM internal.all_groups AS g, internal.layout, (
+            SELECT seeds_blob, method_version FROM snapshots JOIN internal.manifests USING (snapshot_date)
+            WHERE snapshot_date <= DATE '{day}' ORDER BY snapshot_date DESC LIMIT 1
+        ) AS own
+        WHERE g.seeds_blob = own.seeds_blob OR g.seeds_blob = later_seeds AND method_version IN {BEFORE_CLOUDS}
+        GROUP BY country_group, g.seeds_blob, own.seeds_blob ORDER BY g.seeds_blob = own.seeds_blob
     """
     return dict(con.sql(query).fetchall())

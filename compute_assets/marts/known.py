@@ -12,7 +12,7 @@ from compute_assets.transforms import countries
 from compute_assets.vocabulary import DEFAULT_MAX_AGE
 
 _OF_ZONES = """
-SELECT t.* REPLACE ($day AS snapshot_date), observed_on, t.snapshot_date AS from_snapshot
+SELECT $day AS snapshot_date, t.* EXCLUDE (snapshot_date), observed_on, t.snapshot_date AS from_snapshot
 FROM {} AS t
 JOIN the_listings AS k ON t.snapshot_date = k.from_snapshot AND t.provider = k.provider AND t.zone_id = k.zone_id
 """

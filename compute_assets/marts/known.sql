@@ -1,4 +1,5 @@
 -- The tables of a $day as last known, within $max_age days (see steps.py). Every one joins to `looks_as_of`.
+-- None has $day inside a REPLACE, where DuckDB 1.0 does not fill in a macro's parameter.
 
 CREATE TABLE the_looks AS
 FROM looks_as_of($day, $max_age);
@@ -21,7 +22,7 @@ JOIN the_looks USING (snapshot_date, provider, region);
 -- A region that no snapshot has observed stays the gap that its provider's last pull, or the newest day, says it is.
 CREATE TABLE the_coverage AS
 SELECT DISTINCT ON (c.provider, c.region)
-    c.* REPLACE ($day AS snapshot_date),
+    $day AS snapshot_date, c.* EXCLUDE (snapshot_date),
     CASE WHEN c.status IN ('observed', 'partial') THEN data_date(c.snapshot_date, c.observed_at) END AS observed_on,
     c.snapshot_date AS from_snapshot
 FROM coverage AS c
@@ -40,7 +41,7 @@ ORDER BY c.status IN ('observed', 'partial') DESC, c.snapshot_date DESC;
 -- Such rows can come from a part, on a day that lacks the catalogue. A later look at the region ends them.
 CREATE TABLE the_region_accelerators AS
 SELECT
-    t.* REPLACE ($day AS snapshot_date),
+    $day AS snapshot_date, t.* EXCLUDE (snapshot_date),
     data_date(t.snapshot_date, t.observed_at) AS observed_on,
     t.snapshot_date AS from_snapshot
 FROM region_accelerators AS t
@@ -61,7 +62,9 @@ GROUP BY provider, region, part;
 -- Where two lists price an offering, a sound price comes first, and then the newer. A price goes when its chip is no
 -- longer known in the region.
 CREATE VIEW the_newest_prices AS
-SELECT t.* REPLACE ($day AS snapshot_date), data_date(t.snapshot_date, t.observed_at) AS observed_on, from_snapshot
+SELECT
+    $day AS snapshot_date, t.* EXCLUDE (snapshot_date),
+    data_date(t.snapshot_date, t.observed_at) AS observed_on, from_snapshot
 FROM instance_prices AS t
 JOIN the_price_lists AS list
     ON t.snapshot_date = from_snapshot AND t.provider = list.provider AND t.region = list.region

@@ -24,7 +24,7 @@ CREATE TABLE internal.all_chip_rules (
 );
 CREATE TABLE internal.all_clouds (
     provider VARCHAR, region VARCHAR, country VARCHAR, opened_on DATE, closed_on DATE, home_country VARCHAR,
-    seeds_blob VARCHAR
+    in_method BOOLEAN, seeds_blob VARCHAR
 );
 CREATE TABLE internal.all_overrides (seeds VARCHAR, seeds_blob VARCHAR);
 CREATE TABLE internal.all_groups AS SELECT *, '' AS seeds_blob FROM country_groups;

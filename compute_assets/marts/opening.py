@@ -75,5 +75,10 @@ def open_id(store: Backend, snapshot_id: str) -> Opened:
             return Opened(con, *choices)
         con.close()
     # A day that has not changed is copied from the marts, which is quicker than reading its files.
-    days = {day: "" if held.days.get(day) == key else key for day, key in days.items()}
-    return Opened(find_instances(store, marts.of_manifests(days, edition.context, edition.later_seeds)), *choices)
+    changed = {day: "" if held.days.get(day) == key else key for day, key in days.items()}
+    con = marts.of_manifests(changed, edition.context, edition.later_seeds)
+    if held_by_marts(store) != held:
+        # A run replaced the marts meanwhile, so what was copied may be newer than the id.
+        con.close()
+        return open_id(store, snapshot_id)
+    return Opened(find_instances(store, con), *choices)

@@ -289,8 +289,8 @@ def select(
             opened = Opened(con, day, carries, age)
             for name in choices.changed_groups(con, opened.day, places[1]):
                 logging.getLogger("compute_assets").warning(
-                    f"The members of {name} have changed since {opened.day} was published, and an id gives the earlier "
-                    "ones. Run `compute-assets rebuild` before you cite it."
+                    f"The members of {name} have changed since {opened.day} was published, so an id does not hold "
+                    "them. Run `compute-assets rebuild` before you cite it."
                 )
         elif last_known not in (None, opened.last_known):
             kind = "figures as last known" if opened.last_known else "one day as it was observed"
@@ -300,7 +300,7 @@ def select(
             places = choices.own_places(con, opened.day, countries, groups, settings)
         if of_zones and snapshot is not None:
             resolve_day(con, opened.day, opened.max_age if opened.last_known else None)
-        providers = choices.providers(con, choices.listed(provider), method_only, snapshot)
+        providers = choices.providers(con, opened.day, choices.listed(provider), method_only, snapshot)
         _, day, carries, age, one_day, superseded = opened
         site: Site | None = cast("Site", backend) if is_site(backend.location) else None
         if site and providers is None:

@@ -60,7 +60,7 @@ def clouds(regions: pl.DataFrame, providers: pl.DataFrame) -> pl.DataFrame:
     return (
         regions.filter(pl.col("kind").is_in(COUNTED_REGION_KINDS))
         .select("provider", "region", "country", "opened_on", "closed_on")
-        .join(providers.select("provider", "home_country"), on="provider", how="left")
+        .join(providers.select("provider", "home_country", "in_method"), on="provider", how="left")
     )
 
 

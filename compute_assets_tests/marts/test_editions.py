@@ -10,7 +10,9 @@ import pytest
 from compute_assets import connect
 from compute_assets.catalogue import Price
 from compute_assets.errors import InputError, NoSnapshotError
+from compute_assets.marts.choices import changed_groups
 from compute_assets.marts.selection import select
+from compute_assets.marts.update import Marts
 from compute_assets.schemas import SCHEMAS
 from compute_assets.schemas.base import dtypes
 from compute_assets_tests.support.built import built
@@ -134,3 +136,28 @@ def test_a_region_that_opened_since_its_cloud_was_seen_is_a_gap(store_path, tmp_
 def test_a_choice_that_cannot_be_met_names_its_fix(made, choice, error, message):
     with pytest.raises(error, match=message), select(store=made, **choice):
         pass
+
+
+def test_the_methods_providers_include_those_that_nobody_pulled(made):
+    with select(store=made, observed_only=True) as day, select(store=made, snapshot=day.id, method_only=True) as cited:
+        assert cited.providers == ["alibaba", "aws", "azure", "baidu", "exoscale", "gcp", "tencent"]
+        poland = cited.counted("country_profiles").filter(country="PL")
+        assert poland["status", "can_train"].rows() == [("not_observed", None)]
+
+
+def test_a_group_that_an_id_does_not_hold_is_warned_of(made):
+    with connect(made) as con:
+        assert changed_groups(con, date.fromisoformat(LAST), {"Mine": ["IE"]}) == ["Mine"]
+
+
+def test_an_id_keeps_its_figures_if_a_run_ends_while_it_is_opened(made, own_copy, monkeypatch):
+    store, of_manifests = own_copy(made), Marts.of_manifests
+    cited = figures(date=FIRST)
+
+    def after_a_run(*arguments):
+        monkeypatch.setattr(Marts, "of_manifests", of_manifests)
+        publish(store, FIRST, gcp=catalogue({"europe-central2": {"pl1": ["L4"]}}))
+        return of_manifests(*arguments)
+
+    monkeypatch.setattr(Marts, "of_manifests", after_a_run)
+    assert figures(snapshot=cited[0]) == cited != figures(date=FIRST)
