@@ -45,7 +45,7 @@ COMMANDS = {
     "classify": (["aws", "T4"], "tier_3"),
     "chips": (["h100"], "H100"),
     "roofline": (["h100", "--workload", "batch"], "H100"),
-    "fit": (["--params", "7B", "--date", SECOND], "H100"),
+    "fit": (["--params", "7B", "--date", SECOND, "--sort", "size"], "H100"),
     "compare": ([FIRST, SECOND], "euw1-az2"),
     "snapshots": (["--all"], FIRST),
     "report": (["--out", "report.html"], "report.html"),
