@@ -25,7 +25,7 @@ QUESTIONS = {
     "gpus": (ABOUT_A_DAY, "Show how many zones offer each accelerator, or when it first came."),
     "zones": (ABOUT_A_DAY, "List the zones themselves, with their tiers and chips."),
     "rank": (ABOUT_A_DAY, "Put countries, or a group's members, in order."),
-    "country": (ABOUT_A_DAY, "Show the profile of a country or a group, with its zones, chips and trend."),
+    "country": (ABOUT_A_DAY, "Show the profile of a country or a group, or several side by side."),
     "prices": (ABOUT_A_DAY, "Show what an hour of a chip costs, cheapest first."),
     "capacity": (ABOUT_A_DAY, "Show Epoch AI's estimates of each country's data centers and clusters."),
     "trend": (CHANGES, "Show how zones and countries have moved, and why."),

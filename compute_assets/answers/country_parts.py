@@ -28,12 +28,13 @@ from compute_assets.marts.selection import Selection
 from compute_assets.text import date_span
 from compute_assets.vocabulary import BASE_COUNTRY, CARBON, CLUSTERS, DATA_CENTERS, POPULATION, REGIONS
 
+BY_EXTENDED_TIERS = "The profile goes by the extended tiers, which are model-labelled."
 _TREND_ROWS = 12
 _COUNTS = ("total_zones", "ai_zones", "tier_1_zones")
 
 
 class Subject:
-    """The one country or group of a selection. `whole` says that every part is shown, and so each briefly."""
+    """The country or group of a selection. `whole` says that every part is shown, and so each briefly."""
 
     def __init__(self, selection: Selection, extended: bool, *, whole: bool) -> None:
         self.selection, self.extended, self.whole = selection, extended, whole
@@ -63,9 +64,12 @@ class Subject:
     def profile(self) -> dict[str, Any]:
         if self.rows("profile").is_empty():
             [code] = self.selection.countries or []
-            fix = "`compute-assets rebuild` applies yours."
-            raise InputError(f"The seeds of {self.selection.day} had no country {code}.", fix)
+            raise self.unknown(code)
         return self.rows("profile").row(0, named=True)
+
+    def unknown(self, code: str) -> InputError:
+        fix = "`compute-assets rebuild` applies yours."
+        return InputError(f"The seeds of {self.selection.day} had no country {code}.", fix)
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ def _profile_layout(subject: Subject, _: pl.DataFrame) -> Iterator[Block]:
     if profile.get("observed_from"):
         yield f"The evidence is of {date_span(profile['observed_from'], profile['observed_to'])}."
     if subject.extended:
-        yield "The profile goes by the extended tiers, which are model-labelled."
+        yield BY_EXTENDED_TIERS
     for lines in _facts({"Available": profile_text.answers(profile), **profile_text.layers(profile)}):
         yield from ("", *lines)
 

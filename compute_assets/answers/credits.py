@@ -140,10 +140,17 @@ def stamp(selection: Selection) -> dict[str, str]:
     return dict(zip(STAMP, (str(selection.day), selection.full_id, sources, licence), strict=True))
 
 
+def basis(selection: Selection) -> str:
+    """What the figures are on their day. An archive's file can be older than the day on which it is read."""
+    if selection.last_known:
+        return "as last known"
+    seen = selection.everywhere.read("coverage").filter(pl.col("status").is_in(SEEN))
+    return "as read" if (seen["observed_at"].dt.date() < selection.day).any() else "as observed"
+
+
 def citation(selection: Selection) -> str:
-    how = "as last known" if selection.last_known else "as observed"
     only = f", providers {','.join(selection.providers)} only" if selection.providers else ""
-    which = f"{how} on {selection.day}, snapshot_id {selection.full_id}{only}"
+    which = f"{basis(selection)} on {selection.day}, snapshot_id {selection.full_id}{only}"
     cited = f"{TITLE}: {which}. Computed with compute-assets {selection.snapshot['code_version']} by {METHOD}."
     return " ".join([cited, *seeds_note(selection)])
 

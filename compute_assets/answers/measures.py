@@ -22,6 +22,7 @@ from compute_assets.vocabulary import (
 )
 
 LOWER, EITHER = "lower", "either"
+_TIER_1 = RANKED_TIERS[:1]
 
 Read = Callable[[str], pl.DataFrame]
 """Gives a table's rows. For the total, they all have one `country`."""
@@ -59,6 +60,8 @@ class Measure:
     estimate: Estimate | None = None
     of_prices: bool = False
     """If so, each figure names the providers and dates that it rests on. It is no bound, and there is no total."""
+    tiers: tuple[str, ...] = ()
+    """Those whose zones it counts, if it rests on their chips being on offer."""
 
 
 def _zones_in(tiers: tuple[str, ...]) -> Callable[[Read], pl.DataFrame]:
@@ -68,7 +71,7 @@ def _zones_in(tiers: tuple[str, ...]) -> Callable[[Read], pl.DataFrame]:
 
 
 def _tier_1_share(read: Read) -> pl.DataFrame:
-    rows = _zones_in(RANKED_TIERS[:1])(read)
+    rows = _zones_in(_TIER_1)(read)
     # Divided in Python, as in `country_shares`, so that equal shares tie.
     shares = [part / whole for part, whole in rows.select("value", "zones").rows()]
     return rows.with_columns(value=pl.Series(shares, dtype=pl.Float64))
@@ -95,10 +98,12 @@ OF_CONTEXT: dict[str, Callable[[Selection], pl.DataFrame]] = {
 """What a measure can read beside the marts' tables."""
 
 MEASURES = {
-    "tier_1_zones": Measure("zones in Tier 1", _zones_in(RANKED_TIERS[:1])),
-    "ai_zones": Measure("zones in Tier 1, 2 or 3", _zones_in(TASK_TIERS["infer"])),
+    "tier_1_zones": Measure("zones in Tier 1", _zones_in(_TIER_1), tiers=_TIER_1),
+    "ai_zones": Measure("zones in Tier 1, 2 or 3", _zones_in(TASK_TIERS["infer"]), tiers=TASK_TIERS["infer"]),
     "total_zones": Measure("all zones", _zones_in(TIERS)),
-    "tier_1_share": Measure("the share of zones in Tier 1", _tier_1_share, EITHER, without_zones=None, text=percent),
+    "tier_1_share": Measure(
+        "the share of zones in Tier 1", _tier_1_share, EITHER, without_zones=None, text=percent, tiers=_TIER_1
+    ),
     "price_premium": Measure(
         f"What the same machines cost on demand, against the United States. {PREMIUM_METHOD}",
         lambda read: read("premiums").with_columns(value="price_premium", undecided=False),
@@ -128,6 +133,7 @@ MEASURES = {
         lambda read: estimates.per_capita(read("people")).rename({"tier_1_zones_per_10m_people": "value"}),
         without_zones=None,
         text="{:,.2f}".format,
+        tiers=_TIER_1,
         estimate=Estimate(
             "population",
             (POPULATION,),

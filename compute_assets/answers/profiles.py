@@ -1,5 +1,6 @@
 """The profiles of a selection's countries or groups, with what is needed to put them in words."""
 
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
@@ -19,6 +20,8 @@ _FOR_TEXT: dict[str, Any] = {
 }
 FOR_TEXT = tuple(_FOR_TEXT)
 """What a profile has beside the mart's columns."""
+ONLY_LIMITED = (pl.col("availability") != "available").all()
+"""Of some offers: whether none is open to all."""
 
 
 def profiles(selection: Selection, *, extended: bool = False) -> pl.DataFrame:
@@ -47,6 +50,13 @@ def offered_chips(selection: Selection) -> pl.DataFrame:
     """The rows of `zone_accelerators` in counted zones, each with its `country`."""
     zones = selection.read("zone_tiers").select("provider", "zone_id", "country")
     return selection.read("zone_accelerators").join(zones, on=["provider", "zone_id"])
+
+
+def limited_zones(selection: Selection, tiers: Collection[str]) -> pl.DataFrame:
+    """For each `country`, its `limited_zones`: those whose chips in these tiers are all restricted or sold out."""
+    chips = offered_chips(selection).filter(pl.col("tier").is_in(tiers))
+    zones = chips.group_by("country", "provider", "zone_id").agg(limited_zones=ONLY_LIMITED)
+    return zones.group_by("country").agg(pl.col("limited_zones").sum().cast(pl.Int64))
 
 
 def chip_counts(offered: pl.DataFrame, *by: str) -> pl.DataFrame:
@@ -99,7 +109,7 @@ def _origin(home: str | None, members: list[str]) -> str:
 
 def _only_limited(offered: pl.DataFrame) -> str:
     """What there is, if none of these offers is open to all."""
-    if offered.is_empty() or "available" in offered["availability"]:
+    if offered.is_empty() or not offered.select(ONLY_LIMITED).item():
         return ""
     states, providers, models = (sorted(set(offered[c])) for c in ("availability", "provider", "accelerator_model"))
     where = f"{plural(offered['provider', 'zone_id'].n_unique(), 'zone')} of {some(providers)}"

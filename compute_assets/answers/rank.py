@@ -14,6 +14,7 @@ from compute_assets.answers.estimate_text import years
 from compute_assets.answers.measures import EITHER, LOWER, MEASURES, OF_CONTEXT, Measure, measure_name
 from compute_assets.answers.options import Option, Scope
 from compute_assets.answers.price_rows import PRICE_LIMITS, doubt_notes, priced_offerings
+from compute_assets.answers.profiles import limited_zones
 from compute_assets.answers.question import question
 from compute_assets.answers.unknowns import as_places, missing_by_country, with_dates
 from compute_assets.errors import InputError
@@ -47,7 +48,8 @@ def rank(by: Annotated[str, _BY] = "tier_1_zones", **scope: Unpack[Scope]) -> It
     """One row per country, in the order of `by`: tier_1_zones, ai_zones, total_zones or tier_1_share.
 
     Equal figures share a `rank`, and `bound` marks a figure that is only a bound. A country without a figure has no
-    rank, and its `status` says why. `total` is the figure of all the rows together.
+    rank, and its `status` says why. `total` is the figure of all the rows together. `limited_zones` are those of the
+    zones counted in which every such chip is restricted or sold out.
 
     `by` can also be price_premium, which has no total, and adds the pairs, providers and dates behind each figure.
 
@@ -138,7 +140,11 @@ def _rows(selection: Selection, by: str) -> pl.DataFrame:
         *([pl.lit(estimate.unit).alias("unit")] if estimate else ()),
         *details,
     ).sort("rank", "country_name", nulls_last=True)
-    return with_dates(rows, zones, "country") if measure.of_zones and not measure.of_prices else rows
+    rows = with_dates(rows, zones, "country") if measure.of_zones and not measure.of_prices else rows
+    if not measure.tiers:
+        return rows
+    rows = rows.join(limited_zones(selection, measure.tiers), on="country", how="left", maintain_order="left")
+    return rows.with_columns(pl.when(pl.col(by).is_not_null()).then(pl.col("limited_zones").fill_null(0)))
 
 
 def _details(measure: Measure) -> tuple[str, ...]:
@@ -161,11 +167,13 @@ def _layout(selection: Selection, rows: pl.DataFrame, by: str) -> Iterator[Block
     measure, ranked = MEASURES[by], rows.filter(status=RANKED)
     estimate = measure.estimate
     heading = estimate.unit if estimate else by
+    has_limited = bool(measure.tiers) and ranked["limited_zones"].sum() > 0
     table = ranked.select(
         pl.format("{}{}", pl.when("tied").then(pl.lit("=")).otherwise(pl.lit("")), "rank").alias("rank"),
         "country",
         "country_name",
         pl.Series(heading, [_figure(measure, *row) for row in ranked[by, "bound"].rows()], pl.String),
+        *([pl.col("limited_zones").alias("limited")] if has_limited else []),
         *(_detail(ranked[name]) for name in _details(measure)),
         *(["providers_missing", "^observed_.*$"] if measure.of_zones and not measure.of_prices else []),
     )
@@ -177,6 +185,8 @@ def _layout(selection: Selection, rows: pl.DataFrame, by: str) -> Iterator[Block
     whose = f"Over {asked or 'the countries listed'}" if estimate else f"Total of {asked or 'all countries'}"
     total, bound = rows["total", "total_bound"].row(0) if rows.height else (None, None)
     yield f"{whose}, {measure.meaning}: {_figure(measure, total, bound)}"
+    if has_limited:
+        yield "limited: the zones, among those counted, in which every such chip is restricted or sold out."
     if bound:
         why = estimate.why_bound if estimate else "a provider was not observed, or a chip has no tier or is not known"
         yield f"{_MARKS[bound]}{_MEANINGS[bound]}: {why}. The true order can differ."

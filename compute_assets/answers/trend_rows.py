@@ -8,10 +8,12 @@ from typing import Any
 import polars as pl
 
 from compute_assets.answers.many_days import carried_for, from_macro
-from compute_assets.marts.selection import Selection
+from compute_assets.marts.choices import listed
+from compute_assets.marts.selection import Names, Selection
 
 MEASURES = ("total_zones", "ai_zones", "tier_1_zones", "extended_ai_zones", "extended_tier_1_zones")
 _DRAWN = ("total_zones", "tier_1_zones", "extended_tier_1_zones")
+_ALIKE = tuple(f"like_for_like_{name}" for name in _DRAWN)
 _DAY = pl.col("snapshot_date")
 
 
@@ -40,15 +42,32 @@ class History:
     selection: Selection
     first: date
 
-    def line(self, **only: str) -> pl.DataFrame:
-        """For a `country`, a `provider` or all together: the counts on `days`, from the first that has one."""
-        rows = self._of(only).filter(_DAY.is_in(self.days.to_series().implode()))
-        rows = rows.filter(pl.col("total_zones").is_not_null().cum_sum() > 0)
-        return rows.select(_DAY, *_DRAWN, *(f"like_for_like_{name}" for name in _DRAWN))
+    def line(self, **only: Names) -> pl.DataFrame:
+        """For a `country`, a `provider` or all together: the counts on `days`, from the first that has one.
 
-    def breaks(self, **only: str) -> pl.DataFrame:
+        The `carried_` ones are those that the day itself did not observe, and `in_sight` are the providers that it did.
+        Several countries are added up, and have no like-for-like counts, since their lines begin on different days.
+        """
+        rows = self._of(only).filter(_DAY.is_in(self.days.to_series().implode()))
+        if rows["snapshot_date"].is_duplicated().any():
+            sums = (pl.when(pl.col(name).count() > 0).then(pl.sum(name)) for name in _DRAWN)
+            rows = rows.group_by(_DAY, maintain_order=True).agg(sums)
+            rows = rows.with_columns(pl.lit(None, pl.Int64).alias(name) for name in _ALIKE)
+        seen = self._observed.filter(True, *(pl.col(kind).is_in(listed(names)) for kind, names in only.items()))
+        seen = seen.group_by(_DAY).agg(pl.sum(*_DRAWN).name.prefix("seen_"), in_sight=pl.col("provider").unique())
+        rows = rows.filter(pl.col("total_zones").is_not_null().cum_sum() > 0)
+        return rows.join(seen, on="snapshot_date", how="left", maintain_order="left").select(
+            _DAY,
+            *_DRAWN,
+            *_ALIKE,
+            *((pl.col(name) - pl.col(f"seen_{name}").fill_null(0)).alias(f"carried_{name}") for name in _DRAWN),
+            pl.col("in_sight").fill_null([]),
+        )
+
+    def breaks(self, **only: Names) -> pl.DataFrame:
         """By day and provider, the `zones` that moved a figure for another reason than the provider: the `detail`."""
-        return self._of(only).select(_DAY, "breaks").drop_nulls().explode("breaks").unnest("breaks")
+        rows = self._of(only).select(_DAY, "breaks").drop_nulls().explode("breaks").unnest("breaks")
+        return rows.group_by(_DAY, "provider", "detail", maintain_order=True).sum()
 
     def ever(self, kind: str) -> list[str]:
         """Each `country` or `provider` that has had a counted zone."""
@@ -69,8 +88,11 @@ class History:
 
     @cached_property
     def days(self) -> pl.DataFrame:
-        """The ends, the last snapshot of each month, and those on both sides of a move."""
-        moved = _DAY.is_in(self.moves["snapshot_date"].unique().implode())
+        """The ends, the last snapshot of each month, and those on both sides of a move or of a change in sight."""
+        sight = self._observed.group_by(_DAY).agg(seen=pl.concat_str("provider", "country").sort())
+        sight = self.snapshots.join(sight, on="snapshot_date", how="left", maintain_order="left")
+        changed = sight.filter(pl.col("seen").ne_missing(pl.col("seen").shift()))["snapshot_date"]
+        moved = _DAY.is_in(pl.concat([self.moves["snapshot_date"], changed]).unique().implode())
         last_of_month = _DAY.dt.truncate("1mo").is_last_distinct()
         return self.snapshots.filter(_DAY.eq(_DAY.min()) | last_of_month | moved | moved.shift(-1, fill_value=True))
 
@@ -82,9 +104,24 @@ class History:
     def _lines(self) -> pl.DataFrame:
         return _counted(self.selection, "trend_lines", first_day=self.first, split=True).sort(_DAY)
 
-    def _of(self, only: dict[str, str]) -> pl.DataFrame:
-        [line] = [f"{kind} {name}" for kind, name in only.items()] or ["all"]
-        return self._lines.filter(line=line)
+    @cached_property
+    def _observed(self) -> pl.DataFrame:
+        """The zones that each snapshot itself observed, by provider and country."""
+        chosen = self.selection
+        query = f"""
+            SELECT snapshot_date, provider, country, count(*) AS total_zones,
+                count(*) FILTER (tier = 'tier_1') AS tier_1_zones,
+                count(*) FILTER (extended_tier = 'tier_1') AS extended_tier_1_zones
+            FROM zone_tiers
+            WHERE snapshot_date BETWEEN DATE '{self.first}' AND DATE '{chosen.day}'
+                AND {chosen.of_providers} AND {chosen.of_places}
+            GROUP BY ALL
+        """
+        return pl.DataFrame(chosen.con.sql(query))
+
+    def _of(self, only: dict[str, Names]) -> pl.DataFrame:
+        lines = [f"{kind} {name}" for kind, names in only.items() for name in listed(names)]
+        return self._lines.filter(pl.col("line").is_in(lines if only else ["all"]))
 
 
 def _counted(selection: Selection, macro: str, **more: Any) -> pl.DataFrame:

@@ -26,7 +26,7 @@ _PRINTING = (
 
 def command(name: str) -> Any:
     ask = inspect.unwrap(api.function(name))
-    parameters = list(parameters_of(ask))
+    parameters = [each for each in parameters_of(ask) if each.kind is not each.VAR_POSITIONAL]
     defaults = {parameter.name: parameter.default for parameter in parameters}
 
     def run(form: Format, verbose: bool, quiet: bool, **given: Any) -> None:

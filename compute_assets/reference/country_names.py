@@ -72,6 +72,11 @@ def country_code(text: str, added: Mapping[str, str] | None = None) -> str:
     raise InputError(f"{text!r} is not a country.{hint} Give an ISO code or a name, such as DE, DEU or Germany.")
 
 
+def spellings() -> dict[str, str]:
+    """The code for each English name and each three-letter code, without its case, accents and punctuation."""
+    return _iso_names() | _usual_names()
+
+
 def _key(text: str) -> str:
     plain = unaccented(text).strip()
     if len(fold(plain)) <= 3:
