@@ -14,7 +14,7 @@ from compute_assets.answers.estimate_text import ESTIMATES
 from compute_assets.answers.options import Known, OnDay, Option, Providers, Stored
 from compute_assets.answers.price_rows import PREMIUM_METHOD, doubt_notes
 from compute_assets.answers.question import question
-from compute_assets.answers.unknowns import as_places, places_asked
+from compute_assets.answers.unknowns import places_asked
 from compute_assets.errors import InputError
 from compute_assets.marts.choices import listed
 from compute_assets.marts.selection import Selection, select
@@ -122,15 +122,15 @@ def _side_by_side(selection: Selection, places: list[str], extended: bool) -> An
     profiles = rows.to_dicts()
 
     def layout() -> Iterator[Block]:
-        zones = as_places(selection.read("zone_tiers"), places_asked(selection))
-        counts = country_table.tier_counts(zones, subject.tier)
+        shares = selection.counted("country_shares")["country", "tier", f"{'extended_' if extended else ''}zone_count"]
+        counts = {(place, tier): str(zones) for place, tier, zones in shares.rows()}
         premiums = {row["country"]: row for row in subject.rows("premium").to_dicts()}
-        columns = {
-            row["country_name"]: country_table.column(row, counts.get(place, {}), premiums.get(place))
-            for place, row in zip(places, profiles, strict=True)
-        }
-        labels = list(next(iter(columns.values())))
-        yield Table(pl.DataFrame({" ": labels} | {name: list(cells.values()) for name, cells in columns.items()}))
+        columns = {}
+        for place, row in zip(places, profiles, strict=True):
+            seen = {f"Seen: {name}": counts.get((place, tier), "-") for tier, name in profile_text.TIER_NAMES.items()}
+            cells = country_table.column(row, premiums.get(place)) | seen
+            columns |= {" ": list(cells), row["country_name"]: list(cells.values())}
+        yield Table(pl.DataFrame(columns))
         yield from ("", country_table.MEANING, *([BY_EXTENDED_TIERS] if extended else []))
 
     unseen = [row for row in profiles if row["status"] == NOT_OBSERVED]

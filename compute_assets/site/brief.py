@@ -3,11 +3,12 @@
 from collections import Counter
 
 from compute_assets.answers.profile_text import TIER_NAMES
+from compute_assets.answers.unknowns import Places
 from compute_assets.errors import InputError
 from compute_assets.site import sentences, templates, words
-from compute_assets.site.changes import PROVIDER
-from compute_assets.site.peers import Peers
+from compute_assets.site.changes import moved, zones_in
 from compute_assets.site.publication import Publication, Row
+from compute_assets.site.scheme import Scheme
 from compute_assets.text import percent, plural, some
 from compute_assets.vocabulary import NOT_OBSERVED
 
@@ -15,38 +16,55 @@ _MOST_CHANGES = 5
 _NO_RANK = "Without an observed zone, it has no rank."
 
 
-def render(publication: Publication, code: str, among: list[Peers], site: Row | None = None) -> str:
-    """The country is ranked `among` each set of peers, and drawn among the first."""
+def render(publication: Publication, code: str, groups: Places, site: Row | None = None) -> str:
+    """The country is ranked in each of the `groups` and among all countries, and drawn among the first of those."""
     if not (profile := publication.profiles.get(code)):
         cause = f"The snapshot of {publication.selection.day} knows no country {code}."
         raise InputError(cause, "`compute-assets rebuild` adds it.")
-    if outside := [str(each.group) for each in among if code not in each.profiles]:
+    if outside := [group for group, members in groups.items() if code not in members]:
         raise InputError(f"{profile['country_name']} is not in {some(outside)}. Name a group that it is in, or none.")
-    peers, *others = among
-    trend, zones, place = publication.trend_of(code), publication.zones.get(code, []), peers.place(code)
-    standing = f"By Tier 1 zones it is {place} with an observed zone." if place else _NO_RANK
-    changes = publication.changes.rows if publication.changes else []
-    changed = [row for row in changes if (row["country"], row["cause"]) == (code, PROVIDER)]
+    views = {name: _view(publication, scheme, code, groups) for name, scheme in publication.schemes.items()}
+    trend = publication.trend_of(code)
+    peers = {name: view["peers"].ranked for name, view in views.items() if profile["total_zones"]}
     return templates.fill(
         "brief.html",
         publication,
-        {"peers": peers.ranked, "trend": trend["rows"] if trend else []},
+        {"peers": peers, "trend": trend["rows"] if trend else []},
         [templates.script("brief.js")],
         site=site,
         code=code,
-        profile=profile,
-        answer=[_can_it_train(profile), standing, _direction(publication, profile, trend)],
-        peers=peers,
-        other_places=[*filter(None, (each.place(code) for each in others))],
+        name=profile["country_name"],
+        views=views,
         trend=trend,
-        changes=[_change(row) for row in changed[:_MOST_CHANGES]],
-        changes_left_out=sum(len(row["zones"]) for row in changed[_MOST_CHANGES:]),
-        dependence=_dependence(profile),
-        zones=zones,
-        providers=_by_provider(zones),
-        price=sentences.price(publication, code),
-        estimates=[text for say in (sentences.clusters, sentences.energy) if (text := say(publication, code))],
+        zones=publication.zones.get(code, []),
+        evidence=sentences.evidence(publication, code),
     )
+
+
+def _view(publication: Publication, scheme: Scheme, code: str, groups: Places) -> Row:
+    """What the page says by one set of tiers."""
+    profile, changes = scheme.profiles[code], publication.changes
+    peers, *others = *(scheme.peers(*group) for group in groups.items()), scheme.peers()
+    place = peers.place(code)
+    standing = f"By Tier 1 zones it is {place} with an observed zone." if place else _NO_RANK
+    changed = sorted(changes.made(country=code) if changes else [], key=lambda row: not moved(row, scheme.prefix))
+    present = [row["provider"] for row in (*publication.coverage.ages(code), *changed)]
+    return {
+        "scheme": scheme,
+        "profile": profile,
+        "answer": [_can_it_train(profile), standing, _direction(publication, scheme, code)],
+        "peers": peers,
+        "other_places": [*filter(None, (each.place(code) for each in others))],
+        "compared": [changes.of(provider, scheme.prefix, code) for provider in dict.fromkeys(present)]
+        if changes
+        else [],
+        "changes": [_change(row, scheme.prefix) for row in changed[:_MOST_CHANGES]],
+        "changes_left_out": zones_in(changed[_MOST_CHANGES:]),
+        "dependence": _dependence(profile),
+        "providers": _by_provider(publication.zones.get(code, []), scheme.prefix),
+        "price": sentences.price(publication, scheme, code),
+        "estimates": sentences.estimates(publication, scheme, code),
+    }
 
 
 def _can_it_train(profile: Row) -> str:
@@ -70,16 +88,17 @@ def _can_it_train(profile: Row) -> str:
     return f"{found}."
 
 
-def _direction(publication: Publication, profile: Row, trend: Row | None) -> str:
-    if trend and profile["status"] == NOT_OBSERVED:
+def _direction(publication: Publication, scheme: Scheme, code: str) -> str:
+    trend = publication.trend_of(code)
+    if trend and scheme.profiles[code]["status"] == NOT_OBSERVED:
         return "An earlier snapshot did observe it, as the trend shows."
     if trend:
-        return str(trend["summary"]["method"])
+        return str(trend["summary"][scheme.name])
     return publication.why_no_history if publication.changes is None else "No trend can be shown."
 
 
-def _change(row: Row) -> str:
-    before, after = (TIER_NAMES.get(row[column]) for column in ("tier_before", "tier_after"))
+def _change(row: Row, prefix: str) -> str:
+    before, after = (TIER_NAMES.get(row[f"{prefix}tier_{when}"]) for when in ("before", "after"))
     tier = f"from {before} to {after}" if before and after else f"new, in {after}" if after else "no longer listed"
     parts = [tier] if before != after else []
     parts += [
@@ -90,10 +109,10 @@ def _change(row: Row) -> str:
     return f"{words.provider_name(row['provider'])}, {plural(len(row['zones']), 'zone')}: {'; '.join(parts)}."
 
 
-def _by_provider(zones: list[Row]) -> list[tuple[str, int, int]]:
+def _by_provider(zones: list[Row], prefix: str) -> list[tuple[str, int, int]]:
     """Each provider with its zones, and those of them in Tier 1."""
     totals = Counter(zone["provider"] for zone in zones)
-    best = Counter(zone["provider"] for zone in zones if zone["tier"] == "tier_1")
+    best = Counter(zone["provider"] for zone in zones if zone[f"{prefix}tier"] == "tier_1")
     return sorted(((name, totals[name], best[name]) for name in totals), key=lambda row: (-row[2], -row[1], row[0]))
 
 

@@ -1,5 +1,8 @@
-"""What changed since a baseline. What the providers did is kept apart from what only our sight of them did."""
+"""What changed at each provider since its own previous observation, which can be of another day for each."""
 
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -9,6 +12,9 @@ from compute_assets.answers.compare import Comparison
 from compute_assets.marts.selection import Selection
 from compute_assets.site import words
 from compute_assets.text import plural
+from compute_assets.vocabulary import RANKED_TIERS, SEEN
+
+Row = dict[str, Any]
 
 PROVIDER = "provider"
 REASONS = {
@@ -16,39 +22,128 @@ REASONS = {
     "source": "Read from another source",
     "classification": "Counted by a revised list of chips or places",
 }
-_ALIKE = ("cause", "country", "provider", "accelerators_added", "accelerators_removed")
-_TIERS = [f"{prefix}tier_{when}" for prefix in ("", "extended_") for when in ("before", "after")]
+_ALIKE = ("cause", "country", "provider", "accelerators_added", "accelerators_removed", "seeds_changed")
+_TIERS = [f"{prefix}tier_{when}" for prefix in words.SCHEMES.values() for when in ("before", "after")]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two observations of a provider: the snapshots to give `compare`, and the dates of their data."""
+
+    provider: str
+    before: date
+    after: date
+    observed_before: date
+    observed_after: date
 
 
 class Changes:
-    """What `compare` gives from the snapshot `before` to the selection's day."""
+    """What `compare` gives for each provider's pair. With `since`, a pair begins at what was newest on that day."""
 
-    def __init__(self, selection: Selection, before: date) -> None:
-        comparison = Comparison(before, selection)
-        self.before, self.zones = before, comparison.by_zone()
-        # Two days can rest on one archive file, which shows no change.
-        self._comparable = comparison.sides.filter("like_for_like", "renewed")
-        # Zones that changed alike are one row. The providers' changes lead, and among them those of tier.
-        rows = self.zones.group_by(*_ALIKE, *_TIERS, maintain_order=True).agg(zones=pl.col("zone_id"))
-        cause = pl.col("cause").cast(pl.Enum([PROVIDER, *REASONS]))
-        same_tier = pl.col("tier_before").eq_missing(pl.col("tier_after"))
-        self.rows: list[dict[str, Any]] = rows.sort(cause, same_tier, maintain_order=True).to_dicts()
-
-    def summary(self, country: str | None = None) -> str:
-        since, only = f"since {words.long_date(self.before)}", {"country": country} if country else {}
-        comparable, changed = self._comparable.filter(True, **only), self.zones.filter(cause=PROVIDER, **only)
-        if comparable.is_empty() and changed.is_empty():
-            return (
-                f"Nothing can be compared {since}: no region{' here' if country else ''} has both earlier and newer "
-                "data from the same source. That does not show that nothing changed."
-            )
-        whose = words.provider_names({*comparable["provider"], *changed["provider"]})
-        if changed.is_empty():
-            return f"No zone that can be compared has changed its chips {since} ({whose})."
-        moved = changed.filter(pl.col("tier_before").ne_missing(pl.col("tier_after"))).height
-        tiers = f"{moved} of them opened, closed or changed tier" if moved else "none of them changed tier"
-        if changed.height == 1:
-            tiers = "it opened, closed or changed tier" if moved else "it kept its tier"
-        return (
-            f"Providers changed the chips in {plural(changed.height, 'zone')} {since}, and {tiers}. Compared: {whose}."
+    def __init__(self, selection: Selection, providers: list[str], since: date | None) -> None:
+        self.providers, self.since, self._id = providers, since, selection.full_id
+        self.pairs = {pair.provider: pair for pair in _pairs(selection, since) if pair.provider in providers}
+        self.rows: list[Row] = []
+        """Zones that changed alike are one row. The providers' changes lead, and among them those of tier."""
+        self._comparable: set[tuple[str, str | None]] = set()
+        alike: dict[tuple[date, date], list[str]] = defaultdict(list)
+        for pair in self.pairs.values():
+            alike[pair.before, pair.after].append(pair.provider)
+        for (before, after), names in alike.items():
+            self._add(Comparison(before, replace(selection, providers=names), after))
+        causes = [PROVIDER, *REASONS]
+        self.rows.sort(
+            key=lambda row: (causes.index(row["cause"]), not moved(row, ""), row["country"], row["provider"])
         )
+
+    def _add(self, comparison: Comparison) -> None:
+        dates = ("observed_before", "observed_after")
+        zones = comparison.by_zone()
+        rows = zones.group_by(*_ALIKE, *_TIERS, *(name for name in dates if name in zones), maintain_order=True)
+        for row in rows.agg(zones=pl.col("zone_id")).to_dicts():
+            self.rows.append({name: getattr(self.pairs[row["provider"]], name) for name in dates} | row)
+        # A region that is carried has the same data on both days, which shows no change.
+        renewed = comparison.sides.filter("like_for_like", "renewed")
+        for provider, country in renewed["provider", "country"].unique().rows():
+            self._comparable |= {(provider, country), (provider, None)}
+
+    def made(self, provider: str | None = None, country: str | None = None, cause: str = PROVIDER) -> list[Row]:
+        """The rows with a cause, by default those that a provider made."""
+        return [
+            row
+            for row in self.rows
+            if row["cause"] == cause and provider in (None, row["provider"]) and country in (None, row["country"])
+        ]
+
+    def can_compare(self, provider: str, country: str | None = None) -> bool:
+        return (provider, country) in self._comparable or bool(self.made(provider, country))
+
+    def summary(self, prefix: str) -> str:
+        """Of all providers together. `prefix` is that of the tiers' columns."""
+        since = f"since {words.long_date(self.since)}" if self.since else "since each cloud's previous data"
+        if not any(map(self.can_compare, self.pairs)):
+            return f"Nothing can be compared {since}. That does not show that nothing changed."
+        if not (rows := self.made()):
+            return f"No zone that can be compared was seen to change its chips {since}."
+        return f"{_counted(rows, prefix, f' {since}')}."
+
+    def command(self, pair: Pair) -> str:
+        days = str(pair.before), str(pair.after)
+        return shlex.join(["compute-assets", "compare", *days, "--provider", pair.provider, "--snapshot", self._id])
+
+    def reached_tier_1(self, prefix: str) -> list[str]:
+        """The countries with a zone that a provider brought into Tier 1."""
+        rows = (row for row in self.made() if moved(row, prefix) and row[f"{prefix}tier_after"] == RANKED_TIERS[0])
+        return sorted({row["country"] for row in rows})
+
+    def of(self, provider: str, prefix: str, country: str | None = None) -> str:
+        """One provider's changes, with both dates."""
+        name, here = words.provider_name(provider), " here" if country else ""
+        if not (pair := self.pairs.get(provider)):
+            return f"{name}: {'no newer data' if self.since else 'no earlier data'} to compare with."
+        lead = f"{name}, from its data of {words.span(pair.observed_before, pair.observed_after)}"
+        if not self.can_compare(provider, country):
+            return f"{lead}: nothing can be compared, since no region{here} was observed both times by one source."
+        rows, revised = self.made(provider, country), zones_in(self.made(provider, country, "classification"))
+        found = _counted(rows, prefix) if rows else f"no zone{here} was seen to change its chips"
+        if revised:
+            found += f"; {plural(revised, 'other differs', 'others differ')}, under a revised list of chips or places"
+        return f"{lead}: {found}."
+
+
+def moved(row: Row, prefix: str) -> bool:
+    return bool(row[f"{prefix}tier_before"] != row[f"{prefix}tier_after"])
+
+
+def zones_in(rows: list[Row]) -> int:
+    return sum(len(row["zones"]) for row in rows)
+
+
+def _counted(rows: list[Row], prefix: str, when: str = "") -> str:
+    changed, in_tier = zones_in(rows), zones_in([row for row in rows if moved(row, prefix)])
+    if changed == 1:
+        return f"1 zone changed its chips{when}, and it {'opened, closed or changed' if in_tier else 'kept its'} tier"
+    tiers = f"{in_tier} of them opened, closed or changed tier" if in_tier else "none of them changed tier"
+    return f"{changed:,} zones changed their chips{when}, and {tiers}"
+
+
+def _pairs(selection: Selection, since: date | None) -> list[Pair]:
+    """One archive file can serve many snapshots. The first of them shows its changes, as in the feed."""
+    query = f"""
+        SELECT provider, snapshot_date, observed_at, data_date(snapshot_date, observed_at) FROM coverage
+        WHERE region IS NULL AND status IN {SEEN} AND snapshot_date <= DATE '{selection.day}' ORDER BY ALL
+    """
+    seen: dict[str, list[tuple[date, object, date]]] = defaultdict(list)
+    for provider, day, *observation in selection.con.sql(query).fetchall():
+        seen[provider].append((day, *observation))
+    pairs = []
+    for provider, days in seen.items():
+        older = [at for at, (_, observed_at, _) in enumerate(days) if observed_at != days[-1][1]]
+        if not older:
+            continue
+        first, last = older[-1], older[-1] + 1
+        if since:
+            first = max((at for at, (day, _, _) in enumerate(days) if day <= since), default=0)
+        if first < last:
+            pairs.append(Pair(provider, days[first][0], days[last][0], days[first][2], days[last][2]))
+    return pairs

@@ -1,53 +1,66 @@
 """The figures that the report's scripts draw, as plain data. Nothing is counted in the browser."""
 
 import json
+import shlex
 from typing import Any
 
 import polars as pl
 
-from compute_assets.answers import profile_text, profiles
-from compute_assets.answers.price_rows import summarized
+from compute_assets.answers import country_table, credits, profile_text, profiles
+from compute_assets.answers.price_rows import cheapest_first, summarized
 from compute_assets.answers.price_trend import price_trend
 from compute_assets.charts import roofline as chart
 from compute_assets.marts.selection import Selection
+from compute_assets.reference.country_names import spellings
 from compute_assets.site import sentences, words
 from compute_assets.site.changes import REASONS
-from compute_assets.site.publication import Publication, by_country
+from compute_assets.site.publication import Publication
+from compute_assets.site.scheme import Scheme, by_country
 from compute_assets.site.trends import trend
-from compute_assets.site.words import SCHEMES
-from compute_assets.vocabulary import CHIP_KEY, HAS_ZONES, NO_ZONE, RANKED_TIERS, TIERS, UNKNOWN_COUNTRY
+from compute_assets.vocabulary import CHIP_KEY, HAS_ZONES, NO_ZONE, RANKED_TIERS, UNKNOWN_COUNTRY
 
 Data = dict[str, Any]
 
 
 def page_data(publication: Publication) -> Data:
     selection, history = publication.selection, publication.history
-    shares, accelerators = publication.ask("shares").rows, publication.ask("gpus").rows
-    providers = history.ever("provider")
+    accelerators, providers = _chips(publication), history.ever("provider")
     return {
         "tiers": profile_text.TIER_NAMES,
         "providers": {name: words.provider_name(name) for name in providers},
         "countries": _countries(publication),
-        "schemes": {scheme: _scheme(publication, scheme, shares) for scheme in SCHEMES},
-        "accelerators": accelerators.drop("snapshot_date", "^observed_.*$").to_dicts(),
+        "groups": _groups(publication),
+        "spellings": {name: code for name, code in spellings().items() if name != code.lower()},
+        "options": credits.repeat_options(selection),
+        "schemes": {name: _scheme(publication, scheme) for name, scheme in publication.schemes.items()},
+        "accelerators": accelerators.to_dicts(),
         "trend": trend(history),
         "provider_trends": {name: trend(history, provider=name) for name in providers if len(providers) > 1},
         "changes": publication.changes.rows if publication.changes else [],
         "reasons": REASONS,
         "prices": _prices(publication, accelerators),
-        "capacity": [] if publication.capacity is None else publication.capacity.to_dicts(),
-        "energy": publication.energy.to_dicts(),
+        "capacity": list((publication.capacity or {}).values()),
+        "data_centers": list((publication.data_centers or {}).values()),
         "roofline": _roofline(selection, accelerators["accelerator_model"]),
     }
 
 
+def _chips(publication: Publication, *by: str) -> pl.DataFrame:
+    """The zones that offer each model, how many of them are carried, and whether it is `only_limited`."""
+    zones = publication.coverage.zones.select("provider", "zone_id", "carried")
+    offered = profiles.offered_chips(publication.selection).join(zones, on=["provider", "zone_id"])
+    carried = pl.struct("provider", "zone_id").filter("carried").n_unique()
+    more = offered.group_by(*by, "accelerator_model").agg(carried_zones=carried, only_limited=profiles.ONLY_LIMITED)
+    counts = profiles.chip_counts(offered, *by).drop("snapshot_date", "country_count", "^observed_.*$")
+    return counts.join(more, on=[*by, "accelerator_model"], maintain_order="left")
+
+
 def _countries(publication: Publication) -> Data:
-    countries, chips = {}, by_country(profiles.chips(publication.selection).drop("^observed_.*$"))
+    countries, chips = {}, by_country(_chips(publication, "country"))
     for code, profile in publication.profiles.items():
-        beyond = (say(publication, code) for say in (sentences.price, sentences.clusters, sentences.energy))
-        place = {"name": profile["country_name"], "status": profile["status"], "more": [*filter(None, beyond)]}
+        place = {"name": profile["country_name"], "status": profile["status"]}
         if profile["status"] != NO_ZONE:
-            place["missing"] = profile["providers_missing"]
+            place |= {"missing": profile["providers_missing"], "evidence": sentences.evidence(publication, code)}
             place |= {"zones": publication.zones.get(code, []), "chips": chips.get(code, [])}
         if line := publication.trend_of(code):
             place["trend"] = line
@@ -55,19 +68,28 @@ def _countries(publication: Publication) -> Data:
     return countries
 
 
-def _scheme(publication: Publication, scheme: str, shares: pl.DataFrame) -> Data:
-    counts: dict[str, dict[str, int]] = {}
-    for code, tier, zones in shares.select("country", "tier", f"{SCHEMES[scheme]}zone_count").rows():
-        counts.setdefault(code, dict.fromkeys(TIERS, 0))[tier] = zones
-    rows = publication.profiles
-    if scheme == "extended":
-        rows = {row["country"]: row for row in profiles.profiles(publication.selection, extended=True).to_dicts()}
-    observed = [profile for profile in rows.values() if profile["status"] == HAS_ZONES]
+def _groups(publication: Publication) -> Data:
+    """`argument` is the group's name as a command takes it."""
+    return {
+        name: {"name": name, "argument": shlex.quote(name), "members": members}
+        | {"trend": trend(publication.history, country=members)}
+        for name, members in publication.groups.items()
+    }
+
+
+def _scheme(publication: Publication, scheme: Scheme) -> Data:
+    observed = [profile for profile in scheme.profiles.values() if profile["status"] == HAS_ZONES]
     # By number and not by share, or three zones of three would outrank fifty of sixty.
     observed.sort(key=lambda row: (-row["tier_1_zones"], -row["ai_zones"], -row["total_zones"], row["country_name"]))
     placed = [profile for profile in observed if profile["country"] != UNKNOWN_COUNTRY]
+    places = {code: _figures(publication, row) for code, row in scheme.group_profiles(publication.groups).items()}
+    for code, profile in scheme.profiles.items():
+        more = [sentences.price(publication, scheme, code), *sentences.estimates(publication, scheme, code)]
+        places[code] = _figures(publication, profile) | _described(profile) | {"more": [*filter(None, more)]}
     return {
-        "prefix": SCHEMES[scheme],
+        "prefix": scheme.prefix,
+        "label": scheme.label,
+        "citation": scheme.citation,
         "order": [profile["country"] for profile in observed],
         "can_train": [profile["country"] for profile in placed if profile["can_train"]],
         "totals": {
@@ -75,12 +97,23 @@ def _scheme(publication: Publication, scheme: str, shares: pl.DataFrame) -> Data
             "countries": len(placed),
             "training_zones": sum(profile["tier_1_zones"] for profile in observed),
         },
-        "profiles": {
-            code: {"best": profile["best_tier"], "total": profile["total_zones"], "counts": counts.get(code)}
-            | {"could_be_higher": profile["status"] == HAS_ZONES and profile["can_train"] is None}
-            | _described(profile)
-            for code, profile in rows.items()
-        },
+        "profiles": places,
+        "energy": list(scheme.energy.values()),
+    }
+
+
+def _figures(publication: Publication, profile: Data) -> Data:
+    """Of a country or a group. `best_is_carried`: no zone of its best tier was observed by the snapshot itself."""
+    best, premium = profile["best_tier"], publication.premiums.get(profile["country"])
+    same = ("counts", "carried", "ai_zones", "providers_missing", "observed_from", "observed_to")
+    return {name: profile[name] for name in same} | {
+        "best": best,
+        "total": profile["total_zones"],
+        "could_be_higher": profile["status"] == HAS_ZONES and profile["can_train"] is None,
+        "best_is_carried": best is not None and profile["carried"][best] == profile["counts"][best],
+        "only_limited": bool(profile["only_limited_train"]),
+        "price_premium": premium and premium["price_premium"],
+        "column": {label: words.with_names(text) for label, text in country_table.column(profile, premium).items()},
     }
 
 
@@ -100,15 +133,17 @@ def _prices(publication: Publication, accelerators: pl.DataFrame) -> list[Data]:
     chip = pl.concat_str(CHIP_KEY, separator=" ").str.strip_chars().alias("accelerator_model")
     offers = publication.offers.with_columns(chip)
     lowest, trends = summarized(offers, "country"), price_trend(publication.past_offers.with_columns(chip))
+    keys, day = ["country", "accelerator_model", "currency"], publication.selection.day
+    carried = pl.col("from_snapshot") < day if "from_snapshot" in offers else pl.lit(False)
+    cheapest = cheapest_first(offers).unique(keys, keep="first")
+    marks = cheapest.select(*keys, carried=carried, limited=pl.col("availability") != "available")
+    lowest = lowest.join(marks, on=keys, maintain_order="left")
     tier_1 = accelerators.filter(tier=RANKED_TIERS[0]).select("accelerator_model")
     best = set(publication.offers.join(tier_1, on="accelerator_model", how="semi").select(chip).to_series())
     entries: list[Data] = [
         {
             "chip": name,
             "currency": currency,
-            "providers": words.provider_names(
-                set(offers.filter(accelerator_model=name, currency=currency)["provider"])
-            ),
             "countries": rows.drop("snapshot_date", "accelerator_variant", "is_indicative").to_dicts(),
             "trend": trends.filter(accelerator_model=name, currency=currency).drop("is_indicative").to_dicts(),
         }

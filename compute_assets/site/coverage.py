@@ -1,7 +1,6 @@
 """Which providers a publication covers, from which sources, and how to cite it."""
 
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -61,21 +60,48 @@ class Coverage:
         return f"{self.extent} ({words.joined(row['name'] for row in self.observed)})"
 
     @cached_property
-    def sources(self) -> str:
+    def sources(self) -> words.Sources:
         return words.sources(self.selection.read("coverage").filter(pl.col("status").is_in(SEEN)))
 
-    @property
-    def oldest(self) -> date:
-        """The day of the oldest data that is counted."""
-        days: list[date] = [row["oldest"].date() for row in self.observed]
-        return min(days, default=self.selection.day)
+    @cached_property
+    def zones(self) -> pl.DataFrame:
+        """The counted zones, with the date of their data, and whether they are `carried` from an earlier snapshot."""
+        zones, day = self.selection.read("zone_tiers"), self.selection.day
+        if self.selection.last_known:
+            zones = zones.with_columns(carried=pl.col("from_snapshot") < day)
+        else:
+            read_on = pl.min_horizontal(pl.col("observed_at").dt.date(), pl.lit(day))
+            regions = self.selection.read("coverage").select("provider", "region", observed_on=read_on, carried=False)
+            zones = zones.join(regions, on=["provider", "region"], how="left")
+        return zones.select("provider", "zone_id", "country", "tier", "extended_tier", "observed_on", "carried")
 
-    @property
+    def ages(self, country: str | None = None) -> list[Row]:
+        """Each provider with zones there, or anywhere: their `oldest` and `newest` data, and how many are `carried`."""
+        return self._ages.get(country, [])
+
+    @cached_property
+    def _ages(self) -> dict[str | None, list[Row]]:
+        day, found = pl.col("observed_on"), dict[str | None, list[Row]]()
+        twice = pl.concat([self.zones, self.zones.with_columns(country=pl.lit(None, pl.String))])
+        rows = twice.group_by("country", "provider").agg(
+            pl.sum("carried"), oldest=day.min(), newest=day.max(), zones=pl.len()
+        )
+        named = (row | {"name": words.provider_name(row["provider"])} for row in rows.to_dicts())
+        for row in sorted(named, key=lambda row: row["name"].casefold()):
+            found.setdefault(row["country"], []).append(row)
+        return found
+
+    def span(self, country: str | None = None) -> str:
+        """The dates of the data of a country's own zones. Without any, those of all zones, which show that."""
+        ages = self.ages(country) or self.ages()
+        return words.span(min(row["oldest"] for row in ages), max(row["newest"] for row in ages))
+
+    @cached_property
     def dated(self) -> str:
-        lead = "As last known on" if self.selection.last_known else "As observed on"
-        return f"{lead} {words.long_date(self.selection.day)}"
+        return f"{credits.basis(self.selection).capitalize()} on {words.long_date(self.selection.day)}"
 
     @cached_property
     def citation(self) -> str:
         cited = credits.citation(self.selection)
-        return f"{cited} Covers {self.covers}. Sources: {self.sources}. These are not official statistics."
+        covers = f"Covers {self.covers}, with data of {self.span()}."
+        return f"{cited} {covers} Sources: {self.sources}. These are not official statistics."

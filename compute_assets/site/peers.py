@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from compute_assets.answers.profile_text import is_lower_bound
 from compute_assets.site import words
-from compute_assets.site.publication import Publication, Row
+from compute_assets.site.coverage import Row
 from compute_assets.text import plural
 from compute_assets.vocabulary import NOT_OBSERVED, UNKNOWN_COUNTRY
 
@@ -25,7 +25,9 @@ class Peers:
         self.ranked = [
             {"rank": self._counts.index(row["tier_1_zones"]) + 1}
             | {name: row[name] for name in ("country", "country_name", "tier_1_zones", "providers_missing")}
-            | {"is_lower_bound": is_lower_bound(row)}
+            | {"is_lower_bound": is_lower_bound(row), "only_limited": bool(row["only_limited_train"])}
+            | {"carried_tier_1_zones": row["carried"]["tier_1"]}
+            | {name: row[name] for name in ("observed_from", "observed_to")}
             for row in rows
         ]
 
@@ -35,18 +37,11 @@ class Peers:
         return self.ranked[: _MOST_SHOWN - len(own)] + own
 
     def place(self, code: str) -> str | None:
-        """Such as "joint 2nd of the 11 EU members". With no Tier 1 zone, a country is "last"."""
+        """Such as "joint 2nd of the 11 countries and territories in Europe". With no Tier 1 zone, a country is "last"."""
         for row in (row for row in self.ranked if row["country"] == code):
             rank, zones, count = row["rank"], row["tier_1_zones"], len(self.ranked)
             ending = "th" if 10 < rank % 100 < 14 else _ENDINGS.get(rank % 10, "th")
-            among = plural(count, f"{self.group} member") if self.group else plural(count, *words.PLACES)
+            among = plural(count, *words.PLACES) + (f" in {self.group}" if self.group else "")
             position = f"{rank}{ending}" if zones else "last"
             return f"{'joint ' if self._counts.count(zones) > 1 else ''}{position} of the {among}"
         return None
-
-
-def peers_in(publication: Publication, groups: Mapping[str, list[str]]) -> list[Peers]:
-    """Those of each group, and then all countries."""
-    profiles = publication.profiles
-    members = ({code: profiles[code] for code in codes if code in profiles} for codes in groups.values())
-    return [*map(Peers, members, groups), Peers(profiles)]

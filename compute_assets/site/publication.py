@@ -1,53 +1,47 @@
 """The figures that the report, the briefs and the site share. Each is read once."""
 
-from dataclasses import dataclass, field
-from datetime import date, timedelta
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from importlib import import_module
 from typing import Any
 
 import polars as pl
+from duckdb import DuckDBPyConnection
 
-from compute_assets.answers import estimate_text, estimates
+from compute_assets.answers import estimate_text
 from compute_assets.answers import price_rows as prices
 from compute_assets.answers.answer import Answer
 from compute_assets.answers.many_days import providers_seen
 from compute_assets.answers.notes import seeds_note, superseded_note
 from compute_assets.answers.price_trend import priced_days
-from compute_assets.answers.profiles import profiles
 from compute_assets.answers.trend_rows import History
 from compute_assets.errors import InputError, NoSnapshotError
-from compute_assets.marts import context
+from compute_assets.marts import choices, context
 from compute_assets.marts.days import published_days
 from compute_assets.marts.selection import Selection
+from compute_assets.reference.countries import all_groups
+from compute_assets.settings import Settings
 from compute_assets.site import words
 from compute_assets.site.changes import Changes
 from compute_assets.site.coverage import Coverage
+from compute_assets.site.scheme import Scheme, by_country
 from compute_assets.site.trends import trend
-from compute_assets.vocabulary import BASE_COUNTRY, CLUSTERS
+from compute_assets.vocabulary import CLUSTERS, DATA_CENTERS
 
 Row = dict[str, Any]
-
-A_YEAR = timedelta(days=365)
-
-
-def by_country(rows: pl.DataFrame) -> dict[str, list[Row]]:
-    found: dict[str, list[Row]] = {}
-    for row in rows.drop("snapshot_date", strict=False).to_dicts():
-        found.setdefault(row.pop("country"), []).append(row)
-    return found
 
 
 @dataclass(frozen=True)
 class Publication:
     """`since` is the baseline of the trend and of the changes.
 
-    Without it the trend has every snapshot, and the changes go back by `reach`, or as far as there are snapshots.
+    Without it the trend has every snapshot, and the changes are since each provider's previous observation.
     """
 
     selection: Selection
     since: date | None = None
-    reach: timedelta = timedelta(days=1)
     _trends: dict[str, Row | None] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -80,14 +74,24 @@ class Publication:
         return History(self.selection, self._newest_up_to(self.since or date.min))
 
     @cached_property
-    def changes(self) -> Changes | None:
-        """None if there is no earlier snapshot."""
-        newest = self._newest_up_to(self.selection.day)
-        before = self._newest_up_to(self.since or newest - self.reach)
-        return Changes(self.selection, before) if self.since or before < newest else None
+    def schemes(self) -> dict[str, Scheme]:
+        return {name: Scheme(name, self.coverage) for name in words.SCHEMES}
 
     @cached_property
-    def history_sources(self) -> str:
+    def groups(self) -> dict[str, list[str]]:
+        """With the members that the id gives them."""
+        chosen, settings = self.selection, Settings.load()
+        return choices.own_places(chosen.con, chosen.day, [], sorted(all_groups(settings)), settings)[1]
+
+    @cached_property
+    def changes(self) -> Changes | None:
+        """None if there is no earlier snapshot."""
+        providers = [row["provider"] for row in self.coverage.observed]
+        has_earlier = self.since or self._days[0] < self._newest_up_to(self.selection.day)
+        return Changes(self.selection, providers, self.since) if has_earlier else None
+
+    @cached_property
+    def history_sources(self) -> words.Sources:
         """The trend also rests on sources that the day itself lacks."""
         return words.sources(providers_seen(self.selection, self.history.first).filter("seen"))
 
@@ -106,9 +110,9 @@ class Publication:
             return "This was made from one day's own id, so it compares no days."
         return "There is no earlier snapshot to compare with."
 
-    @cached_property
+    @property
     def profiles(self) -> dict[str, Row]:
-        return {row["country"]: row for row in profiles(self.selection).to_dicts()}
+        return self.schemes["method"].profiles
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -116,7 +120,10 @@ class Publication:
 
     @cached_property
     def zones(self) -> dict[str, list[Row]]:
-        return by_country(self.ask("zones").rows.drop("limited"))
+        dates = self.coverage.zones.select("provider", "zone_id", "observed_on", "carried")
+        return by_country(
+            self.ask("zones").rows.drop("^observed_on$").join(dates, on=["provider", "zone_id"], maintain_order="left")
+        )
 
     @cached_property
     def offers(self) -> pl.DataFrame:
@@ -132,23 +139,34 @@ class Publication:
         return priced_days(self.selection, days, models, firm, ["on_demand"], {})
 
     @cached_property
-    def cheapest(self) -> pl.DataFrame:
-        return prices.cheapest_tier_1(self.selection)
+    def premiums(self) -> dict[str, Row]:
+        """Of each country and each group that has one."""
+        every = replace(self.selection, countries=list(self.profiles), groups=self.groups)
+        return {row["country"]: row for row in prices.on_demand_premiums(every).to_dicts()}
 
     @cached_property
-    def premiums(self) -> pl.DataFrame:
-        """Of every country but the United States, which they are measured against."""
-        return prices.on_demand_premiums(self.selection).filter(pl.col("country") != BASE_COUNTRY)
+    def price_sources(self) -> dict[str, words.Sources]:
+        return {code: words.sources(rows) for (code,), rows in self.offers.group_by("country")}
 
     @cached_property
     def context_sources(self) -> dict[str, Row]:
         return context.sources(self.selection.con)
 
     @cached_property
-    def capacity(self) -> pl.DataFrame | None:
-        """None if the store has no data on clusters."""
-        chosen = self.selection
-        return context.country_capacity(chosen.con, chosen.day) if CLUSTERS in self.context_sources else None
+    def capacity(self) -> dict[str, Row] | None:
+        """By country, largest first. None if the store has no data on clusters."""
+        return self._estimates(CLUSTERS, context.country_capacity)
+
+    @cached_property
+    def data_centers(self) -> dict[str, Row] | None:
+        return self._estimates(DATA_CENTERS, context.country_data_centers)
+
+    def _estimates(
+        self, source: str, read: Callable[[DuckDBPyConnection, date], pl.DataFrame]
+    ) -> dict[str, Row] | None:
+        if source not in self.context_sources:
+            return None
+        return {row["country"]: row for row in read(self.selection.con, self.selection.day).to_dicts()}
 
     @cached_property
     def clusters_until(self) -> date | None:
@@ -158,11 +176,9 @@ class Publication:
     def clusters_caveat(self) -> str:
         return estimate_text.clusters_caveat(self.selection.con, self.selection.day)
 
-    @cached_property
-    def energy(self) -> pl.DataFrame:
-        """Of each country's Tier 1 zones, where a grid figure is known."""
-        rows = estimates.zone_energy(estimates.tier_1_regions(self.selection))
-        return rows.drop_nulls(f"tier_1_{context.GRID}").sort(f"tier_1_{context.GRID}", "country")
+    @property
+    def data_centers_caveat(self) -> str:
+        return estimate_text.data_centers_caveat(self.selection.con, self.selection.day)
 
     def _newest_up_to(self, day: date) -> date:
         """Or the first snapshot, if there is none so early."""

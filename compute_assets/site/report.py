@@ -19,7 +19,7 @@ def render(publication: Publication, site: dict[str, object] | None = None) -> s
     data["markers"] = {code: shape["marker"] for code, shape in world["countries"].items() if code in shown}
     data["views"] = world["views"]
     listed = [(code, place) for code, place in places.items() if code != UNKNOWN_COUNTRY or code in shown]
-    script = templates.script("state.js", "figures.js", *templates.sections(".js"), "page.js")
+    script = templates.script("state.js", "figures.js", "trends.js", *templates.sections(".js"), "page.js")
     return templates.fill(
         "report.html",
         publication,

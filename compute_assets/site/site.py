@@ -13,7 +13,6 @@ from compute_assets.files import write_folder, write_listing
 from compute_assets.schemas.base import COUNTRY_CODE
 from compute_assets.settings import check_url, user_path
 from compute_assets.site import brief, data, feed, report, templates
-from compute_assets.site.peers import peers_in
 from compute_assets.site.publication import Publication, Row
 from compute_assets.store.core import MARKER
 from compute_assets.store.site import CONTENTS
@@ -45,9 +44,8 @@ def _build(publication: Publication, groups: Mapping[str, list[str]], folder: Pa
     site: Row = {"base_url": base, "library": LIBRARY, "feed": feed.FEED, "pages": codes}
     site |= {"tables": written.tables, "files": own_files}
     files = {"index.html": report.render(publication, site), LIBRARY: get_plotlyjs()}
-    peers = peers_in(publication, groups)
     for code in codes:
-        own = [each for each in peers if code in each.profiles]
+        own = {group: members for group, members in groups.items() if code in members}
         files[f"countries/{code}.html"] = brief.render(publication, code, own, site)
     every_table = [table for group in written.tables.values() for table in group]
     files["dictionary.html"] = templates.fill(

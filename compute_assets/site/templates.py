@@ -7,15 +7,18 @@ from pathlib import Path
 
 import jinja2
 
-from compute_assets.answers import credits, profile_text
+from compute_assets.answers import country_table, credits, profile_text
 from compute_assets.answers.notes import LIMITS
 from compute_assets.answers.price_rows import PRICE_LIMITS
 from compute_assets.site import words
+from compute_assets.site.changes import zones_in
+from compute_assets.site.packing import packed
 from compute_assets.site.publication import Publication, Row
 from compute_assets.text import plural, printable
 from compute_assets.vocabulary import TASK_TIERS
 
 HERE = Path(__file__).parent
+_MARK_SHAPES = {"came": "M-5,4 0,-5 5,4Z", "went": "M-5,-4 0,5 5,-4Z", "other": "M-5,0 0,-5 5,0 0,5Z"}
 
 
 def sections(suffix: str) -> list[str]:
@@ -34,9 +37,8 @@ def fill(template: str, publication: Publication, data: Row, scripts: list[str],
     """`data` is for the page's scripts. A template can add to it."""
     selection = publication.selection
     values |= {"publication": publication, "selection": selection, "coverage": publication.coverage}
-    basis = "last known" if selection.last_known else "observed"
-    cited = {"day": selection.day, "id": selection.full_id, "basis": basis, "tiers_name": credits.tiers_name(selection)}
-    values["data"] = data | cited
+    basis = "last known" if selection.last_known else "in each snapshot"
+    values["data"] = data | {"day": selection.day, "id": selection.full_id, "basis": basis}
     hashes = [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts]
     return _environment(HERE / "page").get_template(template).render(scripts=scripts, script_hashes=hashes, **values)
 
@@ -55,6 +57,9 @@ def _environment(folder: Path) -> jinja2.Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     environment.filters |= {
         "long_date": words.long_date,
+        "short_date": words.short_date,
+        "packed": packed,
+        "zip": zip,
         "plural": plural,
         "joined": words.joined,
         "with_names": words.with_names,
@@ -63,6 +68,9 @@ def _environment(folder: Path) -> jinja2.Environment:
     environment.globals |= {
         "credits": credits,
         "text": profile_text,
+        "side_by_side": country_table.MEANING,
+        "zones_in": zones_in,
+        "mark_shapes": _MARK_SHAPES,
         "words": words,
         "limits": LIMITS,
         "price_limits": PRICE_LIMITS,

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -14,6 +15,12 @@ ZONE_AND_TIER = (
     "A zone is a cloud's data centre, or a group of them. Its tier is that of the best AI chip on offer there: "
     "Tier 1 chips can train large models."
 )
+CARRIED = "What this snapshot did not observe is carried from an earlier one."
+EXTENDED = (
+    "The extended tiers also place chips that the method's table omits. "
+    "Those placements were made by an AI model (model-labelled), and are not the method's."
+)
+LIMITED = "* Restricted or sold out wherever it is listed."
 PLACES = ("country or territory", "countries and territories")
 SCHEMES = {"method": "", "extended": "extended_"}
 """The two sets of tiers, each with the prefix of its columns."""
@@ -43,20 +50,32 @@ def provider_names(providers: Iterable[str]) -> str:
     return joined(sorted(map(provider_name, providers), key=str.casefold))
 
 
+@lru_cache(maxsize=4096)
 def with_names(text: str) -> str:
     """A text with each built-in provider's id replaced by its name."""
     return re.sub(rf"(?<![\w/-])({'|'.join(_names())})(?![\w/-])", lambda found: provider_name(found[1]), text)
 
 
-def sources(rows: pl.DataFrame) -> str:
+@dataclass(frozen=True)
+class Sources:
+    text: str
+    licences: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def sources(rows: pl.DataFrame) -> Sources:
     """Each source of these rows once, with the providers that it gives. A page has their dates elsewhere."""
-    whose: dict[str, set[str]] = {}
+    whose: dict[tuple[str, str], set[str]] = {}
     for provider, *origin in rows.select("provider", "source", "source_ref", "^part$").unique().rows():
         credit = credit_of(*origin)
-        whose.setdefault(f"{credit.title}, {credit.licence} licence" if credit.licence else credit.title, set()).add(
-            provider
-        )
-    return "; ".join(f"{source} ({provider_names(providers)})" for source, providers in sorted(whose.items()))
+        terms = f"{credit.licence} licence" if credit.licence else "no licence stated"
+        whose.setdefault((credit.title, terms), set()).add(provider)
+    return Sources(
+        "; ".join(f"{title}, {terms} ({provider_names(names)})" for (title, terms), names in sorted(whose.items())),
+        "; ".join(f"{title}: {terms}" for title, terms in sorted(whose)),
+    )
 
 
 def joined(items: Iterable[str]) -> str:
@@ -66,6 +85,14 @@ def joined(items: Iterable[str]) -> str:
 
 def long_date(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
+
+
+def short_date(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def span(first: date, last: date) -> str:
+    return long_date(last) if first == last else f"{long_date(first)} to {long_date(last)}"
 
 
 def source_name(source: str) -> str:

@@ -18,8 +18,7 @@ from compute_assets.marts.selection import select
 from compute_assets.reference.countries import all_groups
 from compute_assets.settings import Settings, user_path
 from compute_assets.site import brief
-from compute_assets.site.peers import peers_in
-from compute_assets.site.publication import A_YEAR, Publication
+from compute_assets.site.publication import Publication
 from compute_assets.site.report import render
 
 commands = typer.Typer()
@@ -59,8 +58,7 @@ def report(
     with select(country=country, group=group, **scope) as asked:
         selection = public(asked.everywhere, imports, named=scope.get("provider"))
         if asked.countries:
-            publication = Publication(selection, since, A_YEAR)
-            page = brief.render(publication, asked.countries[0], peers_in(publication, asked.groups))
+            page = brief.render(Publication(selection, since), asked.countries[0], asked.groups)
         else:
             page = render(Publication(selection, since))
         name = "-".join(["report", *(asked.countries or ()), str(asked.day)])
@@ -95,7 +93,7 @@ def site(
         selection = public(asked.everywhere, imports)
         if not quiet:
             output.note(f"Writing the site of {selection.day} ...")
-        first_page = write_site(Publication(selection, reach=A_YEAR), asked.groups, out, base_url, force=force)
+        first_page = write_site(Publication(selection), asked.groups, out, base_url, force=force)
         if not quiet:
             output.note(*notes.short_notes(selection, selection.full_id, every_day=True))
     print(first_page)

@@ -8,6 +8,8 @@ const STYLES = [
   "font-size", "font-weight",
 ];
 
+const textOf = (node) => node.textContent.replace(/\s+/g, " ").trim();
+
 // A copy of a drawing that needs no style sheet, and can stand in the same page.
 function standalone(svg, width, height) {
   const copy = svg.cloneNode(true);
@@ -15,10 +17,10 @@ function standalone(svg, width, height) {
   all("*", copy).forEach((node, i) => {
     const style = getComputedStyle(originals[i]);
     for (const name of STYLES) node.setAttribute(name, style.getPropertyValue(name).replace(/url\("#(.*)"\)/, "url(#$1-copy)"));
-    for (const name of ["class", "data-country"]) node.removeAttribute(name);
+    for (const name of ["class", "data-country", "data-key", "role", "tabindex", "aria-label"]) node.removeAttribute(name);
     if (node.id) node.id += "-copy";
   });
-  for (const name of ["id", "class", "style"]) copy.removeAttribute(name);
+  for (const name of ["id", "class", "style", "role", "aria-label", "aria-describedby"]) copy.removeAttribute(name);
   for (const [name, value] of Object.entries({ width, height, "font-family": PICTURE_FONT })) copy.setAttribute(name, value);
   return copy;
 }
@@ -26,7 +28,6 @@ function standalone(svg, width, height) {
 // The drawing with its title, key, notes and source, as one SVG.
 function picture(figure, drawing) {
   const ruler = element("canvas").getContext("2d");
-  const textOf = (node) => node.textContent.replace(/\s+/g, " ").trim();
   const parts = [];
   let y = MARGIN;
   const widthOf = (text, size, weight = "normal") => {
@@ -80,13 +81,14 @@ async function asPng(svg) {
 }
 
 // Text that a spreadsheet would run as a formula is led by an apostrophe, as in an export.
-function asCsv(rows) {
+function asCsv(rows, source) {
   const cell = (value) => {
     if (typeof value !== "string") return value ?? "";
     const printable = value.replace(/\p{Cc}/gu, (sign) => `\\x${sign.charCodeAt(0).toString(16).padStart(2, "0")}`);
     return `"${printable.replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
   };
-  const cited = rows.map((row) => ({ ...row, report_date: data.day, report_snapshot_id: data.id }));
+  const credit = { report_date: data.day, report_snapshot_id: data.id, report_sources: textOf(source), report_licence: source.dataset.licence };
+  const cited = rows.map(({ marks, ...row }) => ({ ...row, ...credit }));
   const columns = Object.keys(cited[0] ?? {});
   return [columns, ...cited.map((row) => columns.map((name) => cell(row[name])))].map((line) => `${line.join(",")}\n`).join("");
 }
@@ -97,20 +99,21 @@ function offerDownloads(contentOf) {
     const [figure, form] = [button.closest("figure"), button.dataset.download];
     const { rows, drawing } = contentOf(figure);
     const svg = form === "csv" ? null : picture(figure, await drawing());
-    const blob = form === "png" ? await asPng(svg) : new Blob([svg ? markup(svg) : asCsv(rows)], { type: svg ? "image/svg+xml" : "text/csv" });
+    const blob = form === "png" ? await asPng(svg) : new Blob([svg ? markup(svg) : asCsv(rows, figure.querySelector(".source"))], { type: svg ? "image/svg+xml" : "text/csv" });
     const title = figure.querySelector(".title").textContent.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "");
     const name = (title.match(/[a-z0-9]+/g) ?? []).join("-").slice(0, 70);
     const link = element("a", { href: URL.createObjectURL(blob), download: `${name}-${data.day}.${form}` });
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   });
-  on("#copy", "click", async () => {
+  on("[data-copy]", "click", async (button) => {
+    const [citation, answer] = [byId(button.dataset.copy), button.nextElementSibling];
     try {
-      await navigator.clipboard.writeText(byId("citation").textContent);
-      byId("copied").value = "Copied.";
+      await navigator.clipboard.writeText(citation.textContent);
+      answer.value = "Copied.";
     } catch {
-      getSelection().selectAllChildren(byId("citation"));
-      byId("copied").value = "It is selected: copy it with your keyboard.";
+      getSelection().selectAllChildren(citation);
+      answer.value = "It is selected: copy it with your keyboard.";
     }
   });
   for (const buttons of all(".downloads")) buttons.hidden = false;

@@ -6,6 +6,10 @@ const inert = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 const AXIS = { fixedrange: true, automargin: true, gridcolor: "#e6e9ed", zeroline: false };
 const NARROW = 480;
+const CLEAR = "rgba(0,0,0,0)";
+// Stripes mean carried, in every figure.
+const STRIPES = { shape: "\\", size: 5, solidity: 0.3, fgcolor: "#fff", bgcolor: CLEAR };
+const LEGEND_ABOVE = { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", itemclick: false, itemdoubleclick: false };
 
 // By figure: its `rows`, and a function that gives its `drawing`.
 const contents = new Map();
@@ -19,6 +23,7 @@ function showFigure(id, { title, subtitle, rows, headings, chart, empty }) {
   figure.classList.toggle("is-empty", !rows.length);
   if (!rows.length) {
     Plotly.purge(node);
+    for (const name of ["role", "aria-label"]) node.removeAttribute(name);
     figure.querySelector(".printed").replaceChildren();
     return node.replaceChildren(element("p", { class: "empty" }, empty));
   }
@@ -30,6 +35,8 @@ function showFigure(id, { title, subtitle, rows, headings, chart, empty }) {
     return { data: traces, layout: { font, showlegend: false, dragmode: false, hoverlabel, ...layout, margin, width } };
   };
   node.querySelector(".empty")?.remove();
+  node.setAttribute("role", "img");
+  node.setAttribute("aria-label", `${textOf(figure.querySelector(".title"))}. The table that follows has its figures.`);
   Plotly.react(node, { ...plot(node.clientWidth, getComputedStyle(node).fontFamily), config: { displayModeBar: false } });
   const cells = rows.map((row) => Object.keys(headings).map((column) => row[column]));
   figure.querySelector(".numbers div").replaceChildren(...table(Object.values(headings), cells));
@@ -50,12 +57,12 @@ function keepFigure(figure, rows, drawing) {
   });
 }
 
-function bars(traces, labels, xaxis = {}) {
+function bars(traces, labels, xaxis = {}, rowHeight = 20) {
   const rows = labels.map((_, index) => index);
   return {
     traces: traces.map((trace) => ({ type: "bar", orientation: "h", y: rows, cliponaxis: false, ...trace })),
     layout: {
-      height: labels.length * 20 + 34,
+      height: labels.length * rowHeight + 34,
       barmode: "stack",
       bargap: 0.22,
       margin: { t: 26, r: 24 },
@@ -65,13 +72,22 @@ function bars(traces, labels, xaxis = {}) {
   };
 }
 
-// One bar for each value, with its figure at the end.
-function labelledBars(labels, values, color, { digits = 0, width }) {
+// To lay over bars: the carried part of each, which ends at `ends`.
+const striped = (carried, ends) => ({
+  name: "Carried",
+  x: carried,
+  base: ends.map((end, at) => end - carried[at]),
+  hoverinfo: "skip",
+  marker: { color: CLEAR, pattern: STRIPES },
+});
+
+// One bar for each value, with its figure at the end. `carried` has the part of each that is.
+function labelledBars(labels, values, color, { digits = 0, width, carried }) {
   const text = values.map((value) => value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits }));
   const trace = { x: values, text, textposition: "outside", textfont: { size: 11 }, hoverinfo: "skip", marker: { color } };
   const most = Math.max(...values);
   const xaxis = { range: [0, most * (width < NARROW ? 1.25 : 1.12)], dtick: most < 6 && !digits ? 1 : undefined };
-  return bars([trace], labels.map((label) => clipped(label, width < NARROW ? 22 : 32)), xaxis);
+  return bars(carried ? [trace, striped(carried, values)] : [trace], labels.map((label) => clipped(label, width < NARROW ? 22 : 32)), xaxis);
 }
 
 function dateAxis(days) {

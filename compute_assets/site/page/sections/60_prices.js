@@ -1,34 +1,47 @@
 // What an hour of the chosen chip costs, by country and over time.
 
-const LINE_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
 const LOWEST = "lowest_price_per_chip_hour";
 const MEDIAN = "median_price_per_chip_hour";
 
 function drawPrices() {
   if (!data.prices.length) return;
-  const { chip, currency, providers, countries, trend } = data.prices[menus.chip.selectedIndex];
-  const rows = countries.map((row) => ({ ...row, country_name: countryName(row.country), cheapest_provider: providerName(row.cheapest_provider) }));
-  const cost = (row) => `${row[LOWEST].toFixed(2)} ${currency} (${row.country_name}, at ${row.cheapest_provider}, as of ${row.observed_from === row.observed_to ? row.observed_to : `${row.observed_from} to ${row.observed_to}`})`;
+  const { chip, currency, countries, trend } = data.prices[menus.chip.selectedIndex];
+  drawPriceTrend(chip, currency, trend);
+  const rows = countries
+    .filter((row) => !state.group || data.groups[state.group].members.includes(row.country))
+    .map((row) => ({ ...row, country_name: countryName(row.country), cheapest_provider: providerName(row.cheapest_provider) }));
+  const where = state.group ? ` in ${state.group}` : "";
+  const title = `An hour of one ${chip}, by country${where}`;
+  if (!rows.length) {
+    byId("price-summary").textContent = "";
+    return showFigure("country-prices", { title, subtitle: `${currency}, on demand.`, rows, empty: `No price of ${chip} is known${where}.` });
+  }
+  const datesOf = (some) => span(some.flatMap((row) => [row.observed_from, row.observed_to]));
+  const cost = (row) => `${row[LOWEST].toFixed(2)} ${currency} (${row.country_name}, at ${row.cheapest_provider}, as of ${datesOf([row])})`;
   const range = rows.length > 1 ? `runs from ${cost(rows[0])} to ${cost(rows.at(-1))}` : `is ${cost(rows[0])}`;
-  const whose = `Its price is known only at ${providers}.`;
-  byId("price-summary").textContent = `The lowest known price for an hour of one ${chip} on demand ${range}. ${whose}`;
-  const dates = [...new Set([rows.map((row) => row.observed_from).sort()[0], rows.map((row) => row.observed_to).sort().at(-1)])];
+  const providers = new Set(rows.flatMap((row) => row.providers.split(",")));
+  const whose = `Its price is known only at ${joined([...providers].map(providerName).sort())}.`;
+  byId("price-summary").textContent = `The lowest known price for an hour of one ${chip} on demand${where} ${range}. ${whose}`;
   showFigure("country-prices", {
-    title: `An hour of one ${chip}, by country`,
-    subtitle: `${currency}, on demand, with its share of the machine. Prices of ${dates.join(" to ")}. ${whose}`,
+    title,
+    subtitle: `${currency}, on demand, with its share of the machine. Prices of ${datesOf(rows)}. ${whose}`,
     rows,
     headings: { country_name: "Country", [LOWEST]: "Lowest", [MEDIAN]: "Median", cheapest_provider: "Cheapest at", observed_from: "As of" },
     chart: (width) => {
-      const made = labelledBars(rows.map((row) => row.country_name), rows.map((row) => row[LOWEST]), colour("tier_2"), { digits: 2, width });
+      const labels = rows.map((row) => `${row.country_name}${row.limited ? "*" : ""}`);
+      const carried = rows.map((row) => (row.carried ? row[LOWEST] : 0));
+      const made = labelledBars(labels, rows.map((row) => row[LOWEST]), colour("tier_2"), { digits: 2, width, carried });
       const medians = rows.map((row) => row[MEDIAN]);
       const marker = { symbol: "triangle-up", size: 8, color: colour("break") };
-      Object.assign(made.traces[0], { textposition: "auto", insidetextanchor: "start", insidetextfont: { color: "#fff" } });
+      // The figures stand in a column of their own, clear of the stripes and the medians.
+      const end = Math.max(...medians) * (width < NARROW ? 1.25 : 1.14);
+      made.traces.push({ x: rows.map(() => end), y: made.traces[0].y, text: made.traces[0].text, mode: "text", textposition: "middle left", hoverinfo: "skip" });
+      made.traces[0].textposition = "none";
       made.traces.push({ x: medians, y: made.traces[0].y, mode: "markers", marker, hovertemplate: "Median %{x:.2f}<extra></extra>" });
-      made.layout.xaxis.range[1] = Math.max(...medians) * 1.05;
+      made.layout.xaxis.range[1] = end;
       return made;
     },
   });
-  drawPriceTrend(chip, currency, trend);
 }
 
 function drawPriceTrend(chip, currency, trend) {
@@ -41,13 +54,12 @@ function drawPriceTrend(chip, currency, trend) {
       const marker = { size: 7, color: own.map((row) => (row.source_changed ? "#fff" : color)), line: { color, width: 1.5 } };
       return { name: inert(provider), x: own.map((row) => row.observed_on), y: own.map((row) => row[MEDIAN]), mode: "lines+markers", line: { color }, marker, cliponaxis: false };
     });
-    const legend = { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", itemclick: false, itemdoubleclick: false };
     const yaxis = { ...AXIS, range: [0, Math.max(...rows.map((row) => row[MEDIAN])) * 1.1], hoverformat: ".2f" };
-    return { traces, layout: { height: 300, showlegend: true, legend, margin: { t: 30, r: 20 }, xaxis: dateAxis(days), yaxis } };
+    return { traces, layout: { height: 300, showlegend: true, legend: LEGEND_ABOVE, margin: { t: 30, r: 20 }, xaxis: dateAxis(days), yaxis } };
   };
   showFigure("price-trend", {
     title: `An hour of one ${chip}, over time`,
-    subtitle: `${currency}, on demand. The median over each provider's machines and regions.`,
+    subtitle: `${currency}, on demand. The median over each provider's machines and regions, worldwide.`,
     rows,
     headings: { provider: "Provider", observed_on: "As of", offering_count: "Offerings", [LOWEST]: "Lowest", [MEDIAN]: "Median" },
     chart,
@@ -55,4 +67,4 @@ function drawPriceTrend(chip, currency, trend) {
   });
 }
 
-drawAfter(drawPrices, "chip");
+drawAfter(drawPrices, "chip", "group");
