@@ -12,6 +12,8 @@ from compute_assets.marts.choices import listed
 from compute_assets.marts.selection import Names, Selection
 
 MEASURES = ("total_zones", "ai_zones", "tier_1_zones", "extended_ai_zones", "extended_tier_1_zones")
+FRESH_DAYS = 31
+"""An archive can serve one file for months. Once it is older than this, the pages show its data as carried."""
 _DRAWN = ("total_zones", "tier_1_zones", "extended_tier_1_zones")
 _ALIKE = tuple(f"like_for_like_{name}" for name in _DRAWN)
 _DAY = pl.col("snapshot_date")
@@ -45,7 +47,7 @@ class History:
     def line(self, **only: Names) -> pl.DataFrame:
         """For a `country`, a `provider` or all together: the counts on `days`, from the first that has one.
 
-        The `carried_` ones are those that the day itself did not observe, and `in_sight` are the providers that it did.
+        The `carried_` ones are those of which the day has no fresh data. `in_sight` are the providers that it read.
         Several countries are added up, and have no like-for-like counts, since their lines begin on different days.
         """
         rows = self._of(only).filter(_DAY.is_in(self.days.to_series().implode()))
@@ -106,13 +108,18 @@ class History:
 
     @cached_property
     def _observed(self) -> pl.DataFrame:
-        """The zones that each snapshot itself observed, by provider and country."""
+        """The providers and countries that each snapshot itself read, and their zones that have fresh data."""
         chosen = self.selection
         query = f"""
-            SELECT snapshot_date, provider, country, count(*) AS total_zones,
-                count(*) FILTER (tier = 'tier_1') AS tier_1_zones,
-                count(*) FILTER (extended_tier = 'tier_1') AS extended_tier_1_zones
+            SELECT snapshot_date, provider, country, count(*) FILTER (is_fresh) AS total_zones,
+                count(*) FILTER (is_fresh AND tier = 'tier_1') AS tier_1_zones,
+                count(*) FILTER (is_fresh AND extended_tier = 'tier_1') AS extended_tier_1_zones
             FROM zone_tiers
+            JOIN (
+                SELECT snapshot_date, provider, region,
+                    snapshot_date - data_date(snapshot_date, observed_at) <= {FRESH_DAYS} AS is_fresh
+                FROM coverage
+            ) USING (snapshot_date, provider, region)
             WHERE snapshot_date BETWEEN DATE '{self.first}' AND DATE '{chosen.day}'
                 AND {chosen.of_providers} AND {chosen.of_places}
             GROUP BY ALL

@@ -45,7 +45,8 @@ class Changes:
         self.pairs = {pair.provider: pair for pair in _pairs(selection, since) if pair.provider in providers}
         self.rows: list[Row] = []
         """Zones that changed alike are one row. The providers' changes lead, and among them those of tier."""
-        self._comparable: set[tuple[str, str | None]] = set()
+        self._compared: dict[tuple[str, str | None], tuple[date, date]] = {}
+        """By provider and country: the dates of the oldest and the newest data that can be compared."""
         alike: dict[tuple[date, date], list[str]] = defaultdict(list)
         for pair in self.pairs.values():
             alike[pair.before, pair.after].append(pair.provider)
@@ -64,8 +65,9 @@ class Changes:
             self.rows.append({name: getattr(self.pairs[row["provider"]], name) for name in dates} | row)
         # A region that is carried has the same data on both days, which shows no change.
         renewed = comparison.sides.filter("like_for_like", "renewed")
-        for provider, country in renewed["provider", "country"].unique().rows():
-            self._comparable |= {(provider, country), (provider, None)}
+        days = renewed.group_by("provider", "country").agg(first=pl.min("observed_on"), last=pl.max("observed_on"))
+        for provider, country, first, last in days.rows():
+            self._compared[provider, country] = first, last
 
     def made(self, provider: str | None = None, country: str | None = None, cause: str = PROVIDER) -> list[Row]:
         """The rows with a cause, by default those that a provider made."""
@@ -76,7 +78,8 @@ class Changes:
         ]
 
     def can_compare(self, provider: str, country: str | None = None) -> bool:
-        return (provider, country) in self._comparable or bool(self.made(provider, country))
+        is_renewed = any(provider == whose and country in (None, where) for whose, where in self._compared)
+        return is_renewed or bool(self.made(provider, country))
 
     def summary(self, prefix: str) -> str:
         """Of all providers together. `prefix` is that of the tiers' columns."""
@@ -101,9 +104,11 @@ class Changes:
         name, here = words.provider_name(provider), " here" if country else ""
         if not (pair := self.pairs.get(provider)):
             return f"{name}: {'no newer data' if self.since else 'no earlier data'} to compare with."
-        lead = f"{name}, from its data of {words.span(pair.observed_before, pair.observed_after)}"
         if not self.can_compare(provider, country):
-            return f"{lead}: nothing can be compared, since no region{here} was observed both times by one source."
+            since = words.long_date(pair.observed_before)
+            return f"{name}: nothing can be compared with {since}, since no region{here} has newer data from the same source."
+        days = self._compared.get((provider, country), (pair.observed_before, pair.observed_after))
+        lead = f"{name}, from its data of {words.span(*days)}"
         rows, revised = self.made(provider, country), zones_in(self.made(provider, country, "classification"))
         found = _counted(rows, prefix) if rows else f"no zone{here} was seen to change its chips"
         if revised:

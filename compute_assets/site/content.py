@@ -103,7 +103,7 @@ def _scheme(publication: Publication, scheme: Scheme) -> Data:
 
 
 def _figures(publication: Publication, profile: Data) -> Data:
-    """Of a country or a group. `best_is_carried`: no zone of its best tier was observed by the snapshot itself."""
+    """Of a country or a group. `best_is_carried`: so is every zone of its best tier."""
     best, premium = profile["best_tier"], publication.premiums.get(profile["country"])
     same = ("counts", "carried", "ai_zones", "providers_missing", "observed_from", "observed_to")
     return {name: profile[name] for name in same} | {
@@ -133,8 +133,7 @@ def _prices(publication: Publication, accelerators: pl.DataFrame) -> list[Data]:
     chip = pl.concat_str(CHIP_KEY, separator=" ").str.strip_chars().alias("accelerator_model")
     offers = publication.offers.with_columns(chip)
     lowest, trends = summarized(offers, "country"), price_trend(publication.past_offers.with_columns(chip))
-    keys, day = ["country", "accelerator_model", "currency"], publication.selection.day
-    carried = pl.col("from_snapshot") < day if "from_snapshot" in offers else pl.lit(False)
+    keys, carried = ["country", "accelerator_model", "currency"], publication.coverage.is_carried
     cheapest = cheapest_first(offers).unique(keys, keep="first")
     marks = cheapest.select(*keys, carried=carried, limited=pl.col("availability") != "available")
     lowest = lowest.join(marks, on=keys, maintain_order="left")

@@ -1,12 +1,14 @@
 """Which providers a publication covers, from which sources, and how to cite it."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from compute_assets.answers import credits
+from compute_assets.answers.trend_rows import FRESH_DAYS
 from compute_assets.marts.selection import Selection
 from compute_assets.reference.shipped import shipped_pairs
 from compute_assets.site import words
@@ -63,16 +65,22 @@ class Coverage:
     def sources(self) -> words.Sources:
         return words.sources(self.selection.read("coverage").filter(pl.col("status").is_in(SEEN)))
 
+    @property
+    def is_carried(self) -> pl.Expr:
+        """Of a zone or a price: whether it is from an earlier snapshot, or from a file that is no longer fresh."""
+        day = self.selection.day
+        is_old = pl.col("observed_on") < day - timedelta(days=FRESH_DAYS)
+        return is_old | (pl.col("from_snapshot") < day) if self.selection.last_known else is_old
+
     @cached_property
     def zones(self) -> pl.DataFrame:
-        """The counted zones, with the date of their data, and whether they are `carried` from an earlier snapshot."""
-        zones, day = self.selection.read("zone_tiers"), self.selection.day
-        if self.selection.last_known:
-            zones = zones.with_columns(carried=pl.col("from_snapshot") < day)
-        else:
-            read_on = pl.min_horizontal(pl.col("observed_at").dt.date(), pl.lit(day))
-            regions = self.selection.read("coverage").select("provider", "region", observed_on=read_on, carried=False)
+        """The counted zones, with the date of their data, and whether they are `carried`."""
+        zones = self.selection.read("zone_tiers")
+        if not self.selection.last_known:
+            read_on = pl.min_horizontal(pl.col("observed_at").dt.date(), "snapshot_date")
+            regions = self.selection.read("coverage").select("provider", "region", observed_on=read_on)
             zones = zones.join(regions, on=["provider", "region"], how="left")
+        zones = zones.with_columns(carried=self.is_carried)
         return zones.select("provider", "zone_id", "country", "tier", "extended_tier", "observed_on", "carried")
 
     def ages(self, country: str | None = None) -> list[Row]:

@@ -37,11 +37,16 @@ class Peers:
         return self.ranked[: _MOST_SHOWN - len(own)] + own
 
     def place(self, code: str) -> str | None:
-        """Such as "joint 2nd of the 11 countries and territories in Europe". With no Tier 1 zone, a country is "last"."""
+        """Such as "joint 2nd of the 11 EU members". With no Tier 1 zone, a country is "last"."""
         for row in (row for row in self.ranked if row["country"] == code):
             rank, zones, count = row["rank"], row["tier_1_zones"], len(self.ranked)
             ending = "th" if 10 < rank % 100 < 14 else _ENDINGS.get(rank % 10, "th")
-            among = plural(count, *words.PLACES) + (f" in {self.group}" if self.group else "")
             position = f"{rank}{ending}" if zones else "last"
-            return f"{'joint ' if self._counts.count(zones) > 1 else ''}{position} of the {among}"
+            return f"{'joint ' if self._counts.count(zones) > 1 else ''}{position} of the {self._among(count)}"
         return None
+
+    def _among(self, count: int) -> str:
+        """A group that goes by its initials, or a union, has members. A continent has none."""
+        if self.group and (self.group.isupper() or self.group.endswith("Union")):
+            return plural(count, f"{self.group} member")
+        return plural(count, *words.PLACES) + (f" in {self.group}" if self.group else "")

@@ -30,7 +30,9 @@ def trend(history: History, **only: Names) -> Row | None:
     if len(rows) < 2:
         return None
     found: dict[date, list[tuple[str, str]]] = defaultdict(list)
-    for day, kind, provider, what in (*_breaks(history, only), *_changes_in_sight(rows)):
+    breaks = list(_breaks(history, only))
+    told = {mark[:3] for mark in breaks}
+    for day, kind, provider, what in (*breaks, *(mark for mark in _changes_in_sight(rows) if mark[:3] not in told)):
         if day > rows[0]["snapshot_date"]:
             found[day].append((kind, f"{words.provider_name(provider)}: {what}"))
     for row in rows:
@@ -70,8 +72,8 @@ def _carried(last: Row) -> str:
     if not (carried := last["carried_total_zones"]):
         return ""
     if carried == last["total_zones"]:
-        return " The newest snapshot observed none of the zones: its figure is carried."
-    return f" The newest snapshot did not observe {carried} of the {last['total_zones']} zones, which are carried."
+        return " The last figure rests wholly on older data that is carried."
+    return f" The last figure rests on older, carried data for {carried} of the {last['total_zones']} zones."
 
 
 def _summary(rows: list[Row], prefix: str) -> str:

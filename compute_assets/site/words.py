@@ -9,13 +9,14 @@ from functools import cache, lru_cache
 import polars as pl
 
 from compute_assets.answers.credits import credit_of
+from compute_assets.answers.trend_rows import FRESH_DAYS
 from compute_assets.reference.shipped import shipped_pairs
 
 ZONE_AND_TIER = (
     "A zone is a cloud's data centre, or a group of them. Its tier is that of the best AI chip on offer there: "
     "Tier 1 chips can train large models."
 )
-CARRIED = "What this snapshot did not observe is carried from an earlier one."
+CARRIED = f"Carried data is from an earlier snapshot, or from a file more than {FRESH_DAYS} days old."
 EXTENDED = (
     "The extended tiers also place chips that the method's table omits. "
     "Those placements were made by an AI model (model-labelled), and are not the method's."

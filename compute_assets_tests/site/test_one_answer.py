@@ -16,6 +16,7 @@ from compute_assets.export.public import has_open_prices
 from compute_assets.marts.selection import select
 from compute_assets.site.words import provider_names
 from compute_assets_tests.support.marts import query
+from compute_assets_tests.support.pages import by_the_method, page_data
 from compute_assets_tests.support.stores import AWS_ALONE, MAY
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -66,10 +67,6 @@ def from_tables(read):
 def macros(outage_store, use_store):
     with compute_assets.connect(use_store(outage_store)) as con:
         return from_tables(lambda name: con.sql(f"FROM {name}('{AWS_ALONE}')").pl())
-
-
-def page_data(page):
-    return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
 
 
 def test_the_macros_carry_the_clouds_that_did_not_answer(macros):
@@ -139,7 +136,7 @@ def test_each_countrys_page(written, macros):
     ranks = dict(compute_assets.rank()["country", "rank"].rows())
     assert {path.stem for path in written.glob("site/countries/*")} == macros.keys() - {"ZZ"}
     for path in written.glob("site/countries/*"):
-        page, expected = html.unescape(path.read_text()), macros[path.stem]
+        page, expected = html.unescape(by_the_method(path.read_text())), macros[path.stem]
         zones = re.findall(
             r'<td>([^<]*)</td><td data-label="Provider">([^<]*)</td><td data-label="Tier"[^>]*>([^<]*)', page
         )

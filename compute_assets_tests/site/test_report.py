@@ -23,7 +23,7 @@ from compute_assets_tests.support.analyst_world import (
     analyst_store,  # noqa: F401
 )
 from compute_assets_tests.support.marts import query, with_imports
-from compute_assets_tests.support.pages import visible_text
+from compute_assets_tests.support.pages import by_the_method, page_data, visible_text
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 COMMANDS = [("report",), ("country", "DE"), ("export", "--out", "out"), ("site", "--out", "site")]
@@ -35,7 +35,7 @@ def written(cli, *options):
     result = cli("report", *with_imports(), *options)
     assert result.code == 0, result.err
     page = Path(result.out.strip()).read_text(encoding="utf-8")
-    return page, json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
+    return page, page_data(page)
 
 
 def test_a_chip_without_a_tier_marks_the_map_and_the_brief(cli, store_path):
@@ -47,7 +47,7 @@ def test_a_chip_without_a_tier_marks_the_map_and_the_brief(cli, store_path):
     }
     assert marked == {"method": ["LV"], "extended": []}
     brief = Path(cli("report", "--country", "LV", *with_imports()).out.strip()).read_text(encoding="utf-8")
-    assert re.findall(r'y="13">(0\+?)</text>', brief) == ["0", "0+"]
+    assert re.findall(r'y="13">(0\+?)</text>', by_the_method(brief)) == ["0", "0+"]
 
 
 @on_three_days
@@ -72,7 +72,8 @@ def test_last_known_shows_a_region_that_is_out_of_sight_with_its_date(cli):
     assert f"<time>{SECOND}</time> to <time>{LAST}</time>" in page
     ireland = data["countries"]["IE"]
     assert [zone["zone_id"] for zone in ireland["zones"]] == ["euw1-az1"]
-    assert [row["total_zones"] for row in ireland["trend"]["rows"]] == [1, 1] and not ireland["trend"]["breaks"]
+    drawn = [(row["total_zones"], row["carried_total_zones"], row["break"]) for row in ireland["trend"]["rows"]]
+    assert drawn == [(1, 0, ""), (1, 1, "Amazon Web Services: out of sight")]
     assert data["trend"]["rows"][-1]["total_zones"] == data["schemes"]["method"]["totals"]["zones"] == 18
 
 
@@ -148,13 +149,15 @@ def test_countries_go_by_their_number_of_tier_1_zones_and_providers_by_name(cli)
 @on_three_days
 def test_changes_lead_with_the_providers_or_say_that_nothing_can_be_compared(cli):
     page, data = written(cli)
-    assert "Providers changed the chips in 1 zone since 6 January 2026, and it opened, closed or changed tier" in page
-    assert [row["cause"] for row in data["changes"]][:2] == ["provider", "coverage"]
+    assert (
+        "data of 6 January 2026 to 9 January 2026: 1 zone changed its chips, and it opened, closed or changed" in page
+    )
+    assert [row["cause"] for row in data["changes"]] == ["provider"] and "Exoscale: no earlier data to compare" in page
     # The first day is from an archive, and the others from the API.
     page, data = written(cli, "--since", FIRST)
     assert "Nothing can be compared since 5 January 2026" in page
     page, data = written(cli, "--since", "2026-01-08")
-    assert "since 6 January 2026" in page and data["trend"]["rows"][0]["snapshot_date"] == SECOND
+    assert "its data of 6 January 2026 to 9 January" in page and data["trend"]["rows"][0]["snapshot_date"] == SECOND
 
 
 @pytest.mark.slow
@@ -167,9 +170,12 @@ def test_by_last_known_a_provider_that_is_out_of_sight_keeps_its_changes(cli, st
     publish(store_path, "2026-02-01", gcp=google("H100"), aws=aws)
     publish(store_path, "2026-03-01", aws=aws)
 
-    assert "No zone that can be compared has changed its chips" in written(cli)[0]
-    _, data = written(cli, "--since", "2026-01-01")
+    page, data = written(cli)
+    assert "Google Cloud, from its data of 1 January 2026 to 1 February 2026: 1 zone changed its chips" in page
+    assert "Amazon Web Services, from its data of 1 February 2026 to 1 March 2026: no zone was seen to change" in page
     assert [(row["cause"], row["tier_after"]) for row in data["changes"]] == [("provider", "tier_1")]
+    assert written(cli, "--since", "2026-01-01")[1]["changes"] == data["changes"]
+    assert written(cli, "--since", "2026-02-01")[1]["changes"] == written(cli, "--observed-only")[1]["changes"] == []
 
 
 @on_three_days
@@ -215,8 +221,8 @@ def test_a_brief_opens_with_the_answer_and_never_gives_an_unknown_as_a_no(cli, o
 @on_three_days
 def test_the_first_lines_give_a_lower_bound_and_the_age_of_the_oldest_data(cli):
     page, _ = written(cli)
-    assert "are on offer in at least " in page and "The oldest data is of 6 January 2026." in page
-    assert "The oldest data" not in written(cli, "--date", FIRST)[0]
+    assert "are on offer in at least " in page and "Oldest: <time>6 Jan 2026</time>" in page
+    assert "Oldest: " not in written(cli, "--date", FIRST)[0]
 
 
 @pytest.mark.parametrize(
@@ -229,7 +235,8 @@ def test_a_count_is_said_to_have_stayed_only_if_it_never_moved(counts, said):
 
 def test_a_country_with_no_tier_1_zone_is_last_and_never_second():
     zones = {"AE": 5, "BH": 0, "QA": 0}
-    rest = {"status": "has_zones", "total_zones": 5, "providers_missing": "aws"}
+    rest = {"status": "has_zones", "total_zones": 5, "providers_missing": "aws", "only_limited_train": ""}
+    rest |= {"carried": {"tier_1": 0}, "observed_from": None, "observed_to": None}
     peers = Peers({c: {"country": c, "country_name": c, "tier_1_zones": n} | rest for c, n in zones.items()}, "GCC")
     assert peers.place("QA") == "joint last of the 3 GCC members"
     assert peers.place("AE").startswith("1st of the 3")

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 
 import compute_assets
+from compute_assets.answers.profile_text import TIER_NAMES
 from compute_assets.vocabulary import TIERS
 from compute_assets_tests.support.analyst_world import (
     FORMULA,
@@ -137,7 +138,7 @@ def assert_same_as_marts(page, day, code, prefix):
         counts.setdefault(name, {})[tier] = zones
     shown = {row[0]: [int(cell) for cell in row[2:]] for row in cells(page, "#shares tbody tr")}
     assert shown == {name: [zones[tier] for tier in TIERS] for name, zones in counts.items()}
-    bars = [trace["x"] for trace in traces(page, "shares").values()]
+    bars = [traces(page, "shares")[name]["x"] for name in TIER_NAMES.values()]
     assert bars == [[row[index] / sum(row) for row in shown.values()] for index in range(len(TIERS))]
 
     models = dict(query(f"SELECT accelerator_model, sum(zone_count) FROM gpu_counts WHERE {where} GROUP BY 1"))
@@ -219,7 +220,7 @@ def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(wor
     page = open_page(world / "site/index.html")
     [(day,)], snapshot_id = query("SELECT max(snapshot_date) FROM snapshots"), compute_assets.shares().id
     figures = page.eval_on_selector_all("figure", "all => all.map(figure => figure.id)")
-    assert len(figures) == 10
+    assert len(figures) == 12
     for figure in figures:
         drawing = ElementTree.fromstring(download(page, figure, "svg"))
         text = " ".join(drawing.itertext())
@@ -239,7 +240,7 @@ def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(wor
     assert {row["country"]: int(row["tier_1"]) for row in shares} == zones
     assert {row["report_snapshot_id"] for row in shares} == {snapshot_id}
     page.select_option("#chip", "NVIDIA H100 NVL (USD)")
-    assert "from 6.98 USD (United States, at Microsoft Azure, as of 2026-08-01)" in page.inner_text("#price-summary")
+    assert "from 6.98 USD (United States, at Microsoft Azure, as of 1 August 2026)" in page.inner_text("#price-summary")
     prices = {
         row["country"]: float(row["lowest_price_per_chip_hour"]) for row in downloaded_rows(page, "country-prices")
     }
@@ -345,7 +346,13 @@ def test_the_trend_has_both_lines_and_the_providers_changes_lead(open_report):
     assert (lines["Tier 1, like for like"]["y"], lines["Tier 1, last known"]["y"]) == ([2, 2, 3], [2, 2, 5])
     assert lines["Break"]["x"][-1] == "2026-01-09" and "Tencent Cloud: 2 zones newly" in lines["Break"]["hovertext"][-1]
     assert cells(page, "#provider-changes tbody tr") == [
-        ["Germany", "Amazon Web Serviceseuc1-az1", "Tier 3 → Tier 1", "Added: NVIDIA H100Removed: NVIDIA T4"]
+        [
+            "Germany",
+            "Amazon Web Serviceseuc1-az1",
+            "Tier 3 → Tier 1",
+            "Added: NVIDIA H100Removed: NVIDIA T4",
+            "2026-01-06 → 2026-01-09",
+        ]
     ]
     page.select_option("#provider", label="Amazon Web Services")
     assert traces(page, "trend")["All zones, last known"]["y"] == [7, 8, 8]

@@ -1,5 +1,7 @@
 """Reading web pages without a browser."""
 
+import json
+import re
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
@@ -28,6 +30,24 @@ class Page(HTMLParser):
 
 def visible_text(markup):
     return Page(markup).text
+
+
+def page_data(markup):
+    """What a page's scripts draw, unpacked as elements.js does it."""
+    values = json.loads(re.search(r'id="data">(.*?)</script>', markup)[1])
+
+    def at(place):
+        if isinstance(value := values[place], dict):
+            keys, *cells = map(at, value[""])
+            return dict(zip(keys, cells, strict=True))
+        return [*map(at, value)] if isinstance(value, list) else value
+
+    return at(-1)
+
+
+def by_the_method(markup):
+    """A brief without its second form, by the extended tiers."""
+    return re.sub("<template.*</template>", "", markup, flags=re.DOTALL)
 
 
 def broken_links(site):

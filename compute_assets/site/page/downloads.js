@@ -4,7 +4,7 @@ const PICTURE_WIDTH = 700;
 const PICTURE_FONT = "Arial, Helvetica, sans-serif";
 const MARGIN = 20;
 const STYLES = [
-  "fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap", "stroke-linejoin", "vector-effect", "paint-order",
+  "fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap", "stroke-linejoin", "vector-effect", "paint-order",
   "font-size", "font-weight",
 ];
 

@@ -8,7 +8,7 @@ const AXIS = { fixedrange: true, automargin: true, gridcolor: "#e6e9ed", zerolin
 const NARROW = 480;
 const CLEAR = "rgba(0,0,0,0)";
 // Stripes mean carried, in every figure.
-const STRIPES = { shape: "\\", size: 5, solidity: 0.3, fgcolor: "#fff", bgcolor: CLEAR };
+const STRIPES = { shape: "\\", size: 5, solidity: 0.3, fgcolor: "rgba(255,255,255,0.55)", bgcolor: CLEAR };
 const LEGEND_ABOVE = { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", itemclick: false, itemdoubleclick: false };
 
 // By figure: its `rows`, and a function that gives its `drawing`.

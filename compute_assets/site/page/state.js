@@ -13,7 +13,8 @@ const providerName = (id) => (Object.hasOwn(data.providers, id) ? data.providers
 const providerNames = (commaSeparated) => commaSeparated.split(",").map(providerName).join(", ");
 const tierLabel = (tier) => element("span", { class: "tight" }, element("span", { class: `swatch ${tier}` }), data.tiers[tier]);
 const joined = (names) => new Intl.ListFormat("en-GB").format(names);
-const longDate = (day) => new Date(day).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+const LONG_DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" });
+const longDate = (day) => LONG_DATE.format(new Date(day));
 // From the first of some days to the last.
 const span = (days) => [...new Set([days.toSorted()[0], days.toSorted().at(-1)])].map(longDate).join(" to ");
 

@@ -1,4 +1,4 @@
-// Zones over time. What a snapshot did not itself observe is striped, hollow or dotted.
+// Zones over time. What is carried is striped, hollow or dotted.
 
 const MOST_MARKED_POINTS = 60;
 const LINE_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9"];
@@ -20,7 +20,7 @@ function lineOf(name, rows, column, color, carried, width = 2.5) {
 // The line as two traces: solid between points that were observed, and dotted where it rests on carried zones.
 function partlyDotted(line, rows, carried) {
   const solid = { ...line, y: line.y.map((zones, at) => (carried(rows[at]) ? null : zones)), mode: "lines", hoverinfo: "skip" };
-  return [{ ...solid, name: "" , showlegend: false }, { ...line, line: { ...line.line, dash: "dot" } }];
+  return [{ ...solid, name: "", showlegend: false }, { ...line, line: { ...line.line, width: line.line.width * 0.8, dash: "dot" } }];
 }
 
 // `rows` have the `marks` of their day, and their `break` in words. A day's marks stand on each other.
@@ -61,7 +61,7 @@ const trendRows = (trend) =>
     marks: row.marks,
     tiers: state.tiers,
   }));
-// A line at zero rests on carried zones too, if no zone at all was observed.
+// A line at zero rests on carried zones too, if all its zones are.
 const tier1IsCarried = (row) => row.carried_tier_1_zones > 0 || row.carried_zones === row.total_zones;
 
 function showTrend(id, trend, { title, subtitle, height }) {

@@ -34,15 +34,15 @@ function tierBars(codes, width, { shares = false, rowHeight }) {
     const [x, fill] = [scaled("counts", tier), colour(tier)];
     ends = ends.map((end, at) => end + x[at]);
     const hovertext = places.map((place, at) => `${inert(countryName(codes[at]))}<br>${name}: ${place.counts[tier]} of ${place.total} zones, ${place.carried[tier]} carried`);
-    // The figures stand over the stripes, on a halo of the bar's colour.
-    const shadow = ["1px 1px", "-1px 1px", "1px -1px", "-1px -1px", "2px 0", "-2px 0"].map((offset) => `${offset} 1px ${fill}`).join(", ");
+    // Each figure stands on a plain square, clear of the stripes.
     const figures = {
       type: "scatter",
-      mode: "text",
+      mode: "markers+text",
       hoverinfo: "skip",
-      x: ends.map((end, at) => end - x[at] / 2),
-      text: places.map((place, at) => (x[at] / most > (width < NARROW ? 0.07 : 0.04) ? String(place.counts[tier]) : "")),
-      textfont: { size: 11, shadow, color: ["tier_1", "tier_2", "no_gpu"].includes(tier) ? "#fff" : colour("ink") },
+      x: ends.map((end, at) => (x[at] / most > (width < NARROW ? 0.08 : 0.045) ? end - x[at] / 2 : null)),
+      text: places.map((place) => String(place.counts[tier])),
+      marker: { symbol: "square", size: 14, color: fill },
+      textfont: { size: 10, color: ["tier_1", "tier_2", "no_gpu"].includes(tier) ? "#fff" : colour("ink") },
     };
     const bar = { name, x, hovertext, hovertemplate: "%{hovertext}<extra></extra>", marker: { color: fill, line: { color: "#fff", width: 0.5 } } };
     return [bar, striped(scaled("carried", tier), ends), figures];

@@ -51,7 +51,7 @@ function drawPriceTrend(chip, currency, trend) {
     const traces = [...new Set(rows.map((row) => row.provider))].map((provider, index) => {
       const own = rows.filter((row) => row.provider === provider);
       const color = LINE_COLOURS[index % LINE_COLOURS.length];
-      const marker = { size: 7, color: own.map((row) => (row.source_changed ? "#fff" : color)), line: { color, width: 1.5 } };
+      const marker = { color, size: own.map((row) => (row.source_changed ? 12 : 7)), symbol: own.map((row) => (row.source_changed ? "diamond" : "circle")) };
       return { name: inert(provider), x: own.map((row) => row.observed_on), y: own.map((row) => row[MEDIAN]), mode: "lines+markers", line: { color }, marker, cliponaxis: false };
     });
     const yaxis = { ...AXIS, range: [0, Math.max(...rows.map((row) => row[MEDIAN])) * 1.1], hoverformat: ".2f" };
