@@ -105,8 +105,8 @@ class Changes:
         if not (pair := self.pairs.get(provider)):
             return f"{name}: {'no newer data' if self.since else 'no earlier data'} to compare with."
         if not self.can_compare(provider, country):
-            since = words.long_date(pair.observed_before)
-            return f"{name}: nothing can be compared with {since}, since no region{here} has newer data from the same source."
+            why = f"no region{here} has newer data from the same source"
+            return f"{name}: nothing can be compared with {words.long_date(pair.observed_before)}, since {why}."
         days = self._compared.get((provider, country), (pair.observed_before, pair.observed_after))
         lead = f"{name}, from its data of {words.span(*days)}"
         rows, revised = self.made(provider, country), zones_in(self.made(provider, country, "classification"))

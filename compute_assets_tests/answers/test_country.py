@@ -1,11 +1,12 @@
 """The country profiles and the `country` command, on synthetic days whose right answers are worked out by hand."""
 
+import re
 from datetime import date, timedelta
 
 import polars as pl
 import pytest
 
-from compute_assets import connect
+from compute_assets import connect, country
 from compute_assets.answers.trend_rows import MEASURES, turning_points
 from compute_assets.pipeline.checks import profile_references
 from compute_assets.reference.seeds import load_seeds
@@ -93,6 +94,24 @@ def test_the_command_prints_the_profile_zones_chips_and_trend(cli):
     assert f"NVIDIA H100 tier_1 tier_1 2 aws {LAST}" in lines
     assert f"{SECOND} 3 2 1 -" in lines
     assert "not how many are installed" in result.err
+
+
+@pytest.mark.filterwarnings("ignore:.*Not observed")
+def test_several_places_stand_side_by_side_in_the_order_given(cli):
+    rows = country("Singapore", "eu", "DE,EG", "DEU")
+    assert rows["country"].to_list() == ["SG", "EU", "DE", "EG"]
+    assert rows.equals(pl.concat(country(name) for name in ("SG", "EU", "DE", "EG")))
+    assert rows.equals(country(["SG", "EU", "DE", "EG"], snapshot=rows.id))
+    lines = [re.split(r"\s{2,}", line) for line in cli("country", "SG", "DE", "Mongolia").out.splitlines()]
+    assert lines[0] == ["", "Singapore", "Germany", "Mongolia"]
+    assert ["Training", "Not known", "Yes", "No zone"] in lines
+    assert ["Tier 1 zones", "None seen", "At least 3", "0"] in lines
+
+
+def test_a_part_of_several_places_names_each_rows_place(cli):
+    zones = cli("country", "BG", "EU", "--show", "zones", "--format", "json").json()
+    assert [row["place"] for row in zones if row["zone_id"] == "bg-sof-1"] == ["BG", "EU"]
+    assert "'Atlantis' is not a country" in cli("country", "DE", "Atlantis").err
 
 
 def test_json_is_the_row_of_the_mart(cli):

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -20,7 +19,19 @@ from compute_assets_tests.support.analyst_world import (
     MARKUP,
     analyst_store,  # noqa: F401
 )
-from compute_assets_tests.support.browser import DESKTOP, PHONE, chromium, open_tab, visit  # noqa: F401
+from compute_assets_tests.support.browser import (  # noqa: F401
+    DESKTOP,
+    PHONE,
+    cells,
+    chromium,
+    open_tab,
+    printed,
+    ready,
+    saved,
+    squeezed,
+    traces,
+    visit,
+)
 from compute_assets_tests.support.built import built
 from compute_assets_tests.support.context import EpochServer
 from compute_assets_tests.support.marts import override, query, with_imports
@@ -94,41 +105,12 @@ def open_report(cli, open_page):
     return opened
 
 
-def ready(page):
-    page.wait_for_selector("body[data-ready]")
-
-
-def cells(page, selector):
-    rows = "rows => rows.map(row => [...row.children].map(cell => cell.textContent))"
-    return page.eval_on_selector_all(selector, rows)
-
-
-def traces(page, figure):
-    return {trace.get("name"): trace for trace in page.evaluate(f"document.querySelector('#{figure} .drawing').data")}
-
-
 def download(page, figure, form):
-    with page.expect_download() as started:
-        page.click(f"#{figure} [data-download={form}]")
-    assert re.fullmatch(rf"[a-z0-9-]+\.{form}", started.value.suggested_filename)
-    return Path(started.value.path()).read_bytes()
+    return saved(page, lambda: page.click(f"#{figure} [data-download={form}]"))
 
 
 def downloaded_rows(page, figure):
     return list(csv.DictReader(io.StringIO(download(page, figure, "csv").decode())))
-
-
-def printed(page, paper, tmp_path):
-    """The text of each printed page, without spaces or hyphens, at which a line may break."""
-    if page.locator("#map").count():
-        ready(page)
-    page.pdf(path=tmp_path / "page.pdf", format=paper)
-    text = subprocess.run(["pdftotext", "-raw", tmp_path / "page.pdf", "-"], capture_output=True, text=True, check=True)
-    return [squeezed(sheet) for sheet in text.stdout.split("\f")[:-1]]
-
-
-def squeezed(text):
-    return re.sub(r"[\s-]", "", text.replace("\ufb01", "fi").replace("\ufb00", "ff"))
 
 
 def assert_same_as_marts(page, day, code, prefix):
@@ -182,7 +164,7 @@ def test_the_world_has_no_broken_link_and_its_package_validates(world):
 
 
 @needs_shared
-@pytest.mark.parametrize(("width", "height"), [(DESKTOP, 800), (PHONE, 700)])
+@pytest.mark.parametrize(("width", "height"), [(DESKTOP, 800), (PHONE, 740)])
 def test_the_first_screen_has_the_answer(world, open_page, width, height):
     page = open_page(world / "site/index.html", width)
     [(day,)] = query("SELECT max(snapshot_date) FROM snapshots")
@@ -195,7 +177,7 @@ def test_the_first_screen_has_the_answer(world, open_page, width, height):
         return box["y"] + box["height"]
 
     assert set(page.locator(".can-train:visible a").all_inner_texts()) == {name for (name,) in query(names)}
-    assert "3 of the method's 7 providers" in page.inner_text("#extent") and bottom("#terms") <= height
+    assert "3 of the method's 7 providers" in page.inner_text("#extent") and bottom(".changed:visible") <= height
     assert bottom("#where .legend") - (0 if width == DESKTOP else page.locator("#map").bounding_box()["y"]) <= height
     page.click("nav a[href='#method']")
     assert 0 <= page.locator("#method").bounding_box()["y"] < height

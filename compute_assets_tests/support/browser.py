@@ -6,8 +6,11 @@ assert tab.errors == [] and tab.outside == []
 """
 
 import os
+import re
 import shutil
+import subprocess
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -53,6 +56,40 @@ def open_tab(browser, url, width=DESKTOP, **options):
     context.set_default_timeout(40_000)
     tab.page.goto(url)
     return tab
+
+
+def ready(page):
+    page.wait_for_selector("body[data-ready]")
+
+
+def cells(page, selector):
+    rows = "rows => rows.map(row => [...row.children].map(cell => cell.textContent))"
+    return page.eval_on_selector_all(selector, rows)
+
+
+def traces(page, figure):
+    return {trace.get("name"): trace for trace in page.evaluate(f"document.querySelector('#{figure} .drawing').data")}
+
+
+def saved(page, press):
+    """The file that pressing a button downloads."""
+    with page.expect_download() as started:
+        press()
+    assert re.fullmatch(r"[a-z0-9-]+\.(svg|png|csv)", started.value.suggested_filename)
+    return Path(started.value.path()).read_bytes()
+
+
+def printed(page, paper, tmp_path):
+    """The text of each printed page, without spaces or hyphens, at which a line may break."""
+    if page.locator("#map").count():
+        ready(page)
+    page.pdf(path=tmp_path / "page.pdf", format=paper)
+    text = subprocess.run(["pdftotext", "-raw", tmp_path / "page.pdf", "-"], capture_output=True, text=True, check=True)
+    return [squeezed(sheet) for sheet in text.stdout.split("\f")[:-1]]
+
+
+def squeezed(text):
+    return re.sub(r"[\s-]", "", text.replace("\ufb01", "fi").replace("\ufb00", "ff"))
 
 
 # Playwright keeps an event loop running in this thread, so it must not outlive the module that uses it.

@@ -76,6 +76,11 @@ def outage_store(built_store, may_store):
 
 
 @pytest.fixture(scope="session")
+def outage_site(built_store, outage_store):
+    return built_store("outage-site", ["site", "--out", "site"], start=outage_store).with_name("site")
+
+
+@pytest.fixture(scope="session")
 def history_store(built_store, outage_store):
     """Those three days, then the EARLIER_DAYS backfilled out of order, and the real context."""
     backfills = (["backfill", "--from", day, "--to", day] for day in EARLIER_DAYS)
