@@ -26,6 +26,7 @@ from compute_assets_tests.support.shared import needs_shared
 
 pytestmark = [pytest.mark.browser, needs_shared]
 
+NONE = "\N{EN DASH}"
 FIRST_SCREEN = {DESKTOP: 720, PHONE: 740}
 
 
@@ -106,7 +107,7 @@ def test_a_reader_learns_compares_saves_and_cites(tabs, cli, outage_store, use_s
     assert set(page.locator(".can-train:visible a").all_inner_texts()) == set(can_train)
     assert [[" ".join(cell.split()) for cell in row] for row in cells(page, "#ages tbody tr")] == [
         ["Amazon Web Services 3 zones carried Oldest: 1 May 2026", "7 Dec 2026", "1 Aug 2026", "50"],
-        ["Google Cloud Carried, 249 days old", "2 Apr 2026", "–", "Not known"],
+        ["Google Cloud Carried, 249 days old", "2 Apr 2026", NONE, "Not known"],
         ["Microsoft Azure Carried, 128 days old", "1 Aug 2026", "2 May 2026", "27"],
     ]
     changed = page.locator(".changed:visible")
@@ -210,7 +211,7 @@ def test_places_are_read_as_people_name_them_and_an_unknown_one_is_said_to_be(pa
     )
     head, training = cells(page, "#side-by-side tr")[:2]
     assert head[1:] == ["Germany", "EU", "United States", "Egypt", "Netherlands"] and training[4] == "Not known"
-    assert ["Egypt", *"–" * 10] in cells(page, "#compared-zones tbody tr")
+    assert ["Egypt", *[NONE] * 10] in cells(page, "#compared-zones tbody tr")
     priced = {row[0] for row in cells(page, "#country-prices tbody tr")}
     assert "Germany" in priced and not priced & {"United States", "United Kingdom"}
 
