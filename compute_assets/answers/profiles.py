@@ -33,7 +33,7 @@ def profiles(selection: Selection, *, extended: bool = False) -> pl.DataFrame:
     vendor_homes, places = set(ai_chips["vendor_country"]), []
     present = {country for table in tables for country in table["country"]}
     no_cloud = "No cloud based there is " + ("tracked" if selection.providers is None else "among those chosen")
-    for place in rows["country"]:
+    for place in rows["country"].to_list():
         members = selection.groups.get(place, [place])
         words: dict[str, Any] = dict.fromkeys(FOR_TEXT, "") | {"members": members}
         if present.intersection(members):
@@ -94,10 +94,11 @@ def _in_words(
 ) -> dict[str, str]:
     missing = [(provider, _origin(home, members)) for provider, home in gaps["provider", "home_country"].rows()]
     words = {f"missing_{name}": ", ".join(sorted({p for p, origin in missing if origin == name})) for name in ORIGINS}
+    has_limited = set(offered["availability"]) - {"available"}
     for task, tiers in TASK_TIERS.items():
-        words[f"only_limited_{task}"] = _only_limited(offered.filter(tier.is_in(tiers)))
+        words[f"only_limited_{task}"] = _only_limited(offered.filter(tier.is_in(tiers))) if has_limited else ""
         words[f"regional_{task}"] = offers(regional.filter(tier.is_in(tiers))) if regional.height else ""
-    return words | {"regional_chips": offers(regional)}
+    return words | {"regional_chips": offers(regional) if regional.height else ""}
 
 
 def _origin(home: str | None, members: list[str]) -> str:
@@ -109,7 +110,7 @@ def _origin(home: str | None, members: list[str]) -> str:
 
 def _only_limited(offered: pl.DataFrame) -> str:
     """What there is, if none of these offers is open to all."""
-    if offered.is_empty() or not offered.select(ONLY_LIMITED).item():
+    if offered.is_empty() or "available" in offered["availability"].to_list():
         return ""
     states, providers, models = (sorted(set(offered[c])) for c in ("availability", "provider", "accelerator_model"))
     where = f"{plural(offered['provider', 'zone_id'].n_unique(), 'zone')} of {some(providers)}"

@@ -105,9 +105,10 @@ def _scheme(publication: Publication, scheme: Scheme) -> Data:
 def _figures(publication: Publication, profile: Data) -> Data:
     """Of a country or a group. `best_is_carried`: so is every zone of its best tier."""
     best, premium = profile["best_tier"], publication.premiums.get(profile["country"])
-    same = ("counts", "carried", "ai_zones", "providers_missing", "observed_from", "observed_to")
+    same = ("counts", "carried", "ai_zones", "observed_from", "observed_to")
     return {name: profile[name] for name in same} | {
         "best": best,
+        "fully_observed": not profile["providers_missing"],
         "total": profile["total_zones"],
         "could_be_higher": profile["status"] == HAS_ZONES and profile["can_train"] is None,
         "best_is_carried": best is not None and profile["carried"][best] == profile["counts"][best],

@@ -8,9 +8,11 @@ import pytest
 
 from compute_assets import connect, country
 from compute_assets.answers.trend_rows import MEASURES, turning_points
+from compute_assets.catalogue import Offering
 from compute_assets.pipeline.checks import profile_references
 from compute_assets.reference.seeds import load_seeds
 from compute_assets_tests.support.analyst_world import FIRST, LAST, MARKUP, SECOND, analyst_store  # noqa: F401
+from compute_assets_tests.support.synthetic import catalogue, publish
 
 pytestmark = pytest.mark.usefixtures("analyst_store")
 
@@ -106,6 +108,16 @@ def test_several_places_stand_side_by_side_in_the_order_given(cli):
     assert lines[0] == ["", "Singapore", "Germany", "Mongolia"]
     assert ["Training", "Not known", "Yes", "No zone"] in lines
     assert ["Tier 1 zones", "None seen", "At least 3", "0"] in lines
+
+
+def test_the_ranking_marks_a_zone_whose_chips_are_all_restricted(cli, store_path):
+    restricted = Offering("synthetic.H100", 8, 64, "H100", 1, availability="restricted")
+    zones = {"euw1-az1": [restricted, "T4"], "euw1-az2": [restricted, "A100"]}
+    publish(store_path, FIRST, aws=catalogue({"eu-west-1": zones}))
+    for by, limited in (("tier_1_zones", 1), ("ai_zones", 0)):
+        result = cli("rank", "--by", by, "--country", "IE", "--store", store_path, "--format", "json")
+        assert [(row[by], row["limited_zones"]) for row in result.json()] == [(2, limited)]
+    assert "restricted or sold out" in cli("rank", "--store", store_path).out
 
 
 def test_a_part_of_several_places_names_each_rows_place(cli):

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
@@ -34,13 +35,13 @@ class Country(NamedTuple):
 
 
 @pytest.fixture(scope="module")
-def written(cli, outage_store, tmp_path_factory):
+def written(cli, outage_store, outage_site, tmp_path_factory):
     folder = tmp_path_factory.mktemp("one_answer")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COMPUTE_ASSETS_STORE", str(outage_store))
-        for command, *options in (("export", "--prices"), ("site",)):
-            result = cli(command, "--out", folder / command, *options)
-            assert result.code == 0, result.err
+        result = cli("export", "--out", folder / "export", "--prices")
+        assert result.code == 0, result.err
+    shutil.copytree(outage_site, folder / "site")
     return folder
 
 

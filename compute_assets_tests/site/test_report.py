@@ -41,9 +41,10 @@ def written(cli, *options):
 def test_a_chip_without_a_tier_marks_the_map_and_the_brief(cli, store_path):
     regions = {Region("riga", country="LV"): {"a": ["L4", "GB200"]}, Region("baku", country="AZ"): {"b": ["L4"]}}
     publish(store_path, FIRST, own=("file", catalogue(regions)))
-    schemes = written(cli)[1]["schemes"]
+    data = written(cli)[1]
     marked = {
-        name: [c for c, row in each["profiles"].items() if row["could_be_higher"]] for name, each in schemes.items()
+        name: [c for c in data["countries"] if each["profiles"][c]["could_be_higher"]]
+        for name, each in data["schemes"].items()
     }
     assert marked == {"method": ["LV"], "extended": []}
     brief = Path(cli("report", "--country", "LV", *with_imports()).out.strip()).read_text(encoding="utf-8")
@@ -58,7 +59,7 @@ def test_the_page_states_its_snapshot_coverage_and_limits_and_escapes_text(cli):
     assert "<strong>4 of the method&#39;s 7 providers and 2 others</strong>" in page
     assert re.findall(r"<tr><td>(.*?)</td><td colspan", page) == ["Baidu AI Cloud", "Google Cloud", "Microsoft Azure"]
     [citation] = re.findall(r'id="citation">(.*?)</blockquote>', page)
-    for part in ("Covers 4 of", "own catalogue (Alibaba", "not official statistics"):
+    for part in ("Covers 4 of", "own catalogue, no licence stated (Alibaba", "not official statistics"):
         assert part in citation
     assert "not how many are installed" in page and "Natural Earth" in page and "default-src 'none'" in page
     assert MARKUP not in page and MARKED_PROVIDER not in page
@@ -133,7 +134,7 @@ def test_a_choice_of_providers_narrows_every_figure(cli, options):
     assert data["schemes"]["extended"]["totals"]["zones"] == total < 17
     assert data["trend"]["rows"][-1]["total_zones"] == total
     assert MARKED_PROVIDER not in json.dumps(data)
-    assert re.search(r'id="citation">[^<]*providers [^<]*Amazon Web Services[^<]* only', page)
+    assert re.search(r'id="citation">[^<]*providers [a-z,]*aws[a-z,]* only', page)
 
 
 @on_three_days
@@ -142,7 +143,10 @@ def test_countries_go_by_their_number_of_tier_1_zones_and_providers_by_name(cli)
     scheme = data["schemes"]["method"]
     assert scheme["order"][:3] == scheme["can_train"] == ["DE", "CN", "US"]
     assert scheme["profiles"]["US"]["summary"].startswith("1 zone of Amazon Web Services.")
-    assert not re.search(r"seeds|bundled|did not observe it|\b(aws|gcp)\b", visible_text(page) + json.dumps(scheme))
+    assert not re.search(
+        r"seeds|bundled|did not observe it|\b(aws|gcp)\b",
+        visible_text(re.sub("<code>compute-assets .*?</code>", "", page)) + json.dumps(scheme),
+    )
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ function zoneRow(country) {
     country_name: countryName(country),
     total_zones: total,
     ...Object.fromEntries(Object.keys(data.tiers).map((tier) => [tier, known(counts[tier])])),
-    fully_observed: !profile.providers_missing,
+    fully_observed: profile.fully_observed,
     tiers: state.tiers,
     ai_zones: profile.ai_zones,
     carried_zones: known(sum(Object.values(carried))),
@@ -47,8 +47,8 @@ function tierBars(codes, width, { shares = false, rowHeight }) {
     const bar = { name, x, hovertext, hovertemplate: "%{hovertext}<extra></extra>", marker: { color: fill, line: { color: "#fff", width: 0.5 } } };
     return [bar, striped(scaled("carried", tier), ends), figures];
   });
-  const labels = places.map(({ providers_missing, only_limited, total }, at) =>
-    `${clipped(countryName(codes[at]), width < NARROW ? 15 : 24)}${providers_missing ? "†" : ""}${only_limited ? "*" : ""} (${total ?? "not observed"})`,
+  const labels = places.map(({ fully_observed, only_limited, total }, at) =>
+    `${clipped(countryName(codes[at]), width < NARROW ? 15 : 24)}${fully_observed ? "" : "†"}${only_limited ? "*" : ""} (${total ?? "not observed"})`,
   );
   const xaxis = shares ? { tickformat: ".0%", dtick: 0.25 } : { dtick: most < 6 ? 1 : undefined };
   return bars([0, 1, 2].flatMap((layer) => layers.map((traces) => traces[layer])), labels, { range: [0, most], ...xaxis }, rowHeight);
