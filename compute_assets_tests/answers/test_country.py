@@ -111,9 +111,9 @@ def test_several_places_stand_side_by_side_in_the_order_given(cli):
 
 
 def test_the_ranking_marks_a_zone_whose_chips_are_all_restricted(cli, store_path):
-    restricted = Offering("synthetic.H100", 8, 64, "H100", 1, availability="restricted")
-    zones = {"euw1-az1": [restricted, "T4"], "euw1-az2": [restricted, "A100"]}
-    publish(store_path, FIRST, aws=catalogue({"eu-west-1": zones}))
+    made = catalogue({"eu-west-1": {"euw1-az1": ["T4"], "euw1-az2": ["A100"]}})
+    made.add_offering(Offering("synthetic.H100", 8, 64, "H100", 1), ["euw1-az1", "euw1-az2"], "restricted")
+    publish(store_path, FIRST, aws=made)
     for by, limited in (("tier_1_zones", 1), ("ai_zones", 0)):
         result = cli("rank", "--by", by, "--country", "IE", "--store", store_path, "--format", "json")
         assert [(row[by], row["limited_zones"]) for row in result.json()] == [(2, limited)]
