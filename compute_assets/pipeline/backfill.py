@@ -49,15 +49,20 @@ def is_settled(
 def download_together(
     store: Backend, settings: Settings, days: Sequence[date], providers: Collection[str], started: datetime
 ) -> None:
-    """Fill the archives' cache for days that are about to be pulled, in a few requests and not a few for each day."""
+    """Fill the archives' cache for days that are about to be pulled, in a few requests and not a few for each day.
+
+    What fails is left to each day's own pull, which tries again and gives the cause.
+    """
     if settings.git_base is None or len(days) < 2:
         return
     for provider in providers:
         request = Request(provider, max(days), settings, store.cache, started, tuple(days))
-        download(request)
+        try:
+            download(request)
+        except Unavailable:
+            return  # Every other source would wait as long for no answer.
         for part in PARTS.values():
             if part.source == "archive" and provider in part.providers and part.is_on(request):
-                # Each day's own pull tries again, and says what failed.
                 with suppress(Unavailable):
                     part.fetch(request)
 

@@ -88,6 +88,14 @@ def test_a_broken_walk_is_not_a_shorter_list(kind, page):
     assert CAUSES[kind] in failures and rows.is_empty()
 
 
+def test_a_page_that_does_not_say_whether_more_follow_is_not_the_whole_list():
+    with Azure() as server:
+        server.answer = lambda request, call: json_reply({"Items": server.items})
+        rows, failures = read(server)
+
+    assert rows.is_empty() and "malformed reply" in failures and "NextPageLink" in failures
+
+
 @pytest.fixture
 def pauses(monkeypatch):
     """They are noted, and not made."""

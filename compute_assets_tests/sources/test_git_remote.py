@@ -161,8 +161,9 @@ def test_an_expired_token_is_named_and_does_not_stop_the_run(server, read, monke
     monkeypatch.setattr(git_remote, "GITHUB", server.url)
     server.instead = lambda asked: asked.authorization and (401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"")
 
-    assert read(GITHUB_TOKEN=TOKEN) == b"january"
-    assert "HTTP 401 to GITHUB_TOKEN" in caplog.text
+    started = clock.now()
+    assert [read(day, started, GITHUB_TOKEN=TOKEN) for day in (JANUARY, FEBRUARY)] == [b"january", b"february"]
+    assert caplog.text.count("HTTP 401 to GITHUB_TOKEN") == 1
 
 
 def test_the_files_of_many_days_come_together_even_behind_an_index(tmp_path):

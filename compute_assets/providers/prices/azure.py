@@ -29,7 +29,8 @@ def _collect(collector: Collector) -> None:
             raise http_fault(200, body.decode(errors="replace"), "{Error[Message]}", Cause.THROTTLED)
         return body
 
-    collector.pages(_CALL, request, expect="Items", next_token=lambda page: page.get("NextPageLink"))
+    # The last page's link is null. Without the key, a first page would pass for the whole list.
+    collector.pages(_CALL, request, expect="Items", next_token=lambda page: page["NextPageLink"])
 
 
 def _is_refusal(body: bytes) -> bool:

@@ -37,6 +37,8 @@ class Remote:
         self._limits = Limits.of(request.settings, probe=request.is_probe)
         self._is_github = base.lower() == GITHUB
         self._token = request.settings.env.get(TOKEN, "").strip() if self._is_github else ""
+        if self._token and self._in_this_run("token_refused_at"):
+            self._token = ""
 
     def fetch(self, git_dir: Path, *arguments: str, blobs: str = "") -> None:
         """Raises Unavailable. A refusal is tried again as an API's is, until the time for a pull is up."""
@@ -55,6 +57,8 @@ class Remote:
                 elif self._token and 300 <= (error.status or 0) < 500:
                     # The repositories are public, so an expired token or a moved repository need not stop the run.
                     log.warning(f"{self.name} answered HTTP {error.status} to {TOKEN}, and is read without it.")
+                    if error.status == 401:
+                        write_time(self._note("token_refused_at"), clock.now())
                     self._token = ""
                 else:
                     raise self._failure(error) from None
@@ -77,9 +81,9 @@ class Remote:
 
     def _wait_for_turn(self, deadline: datetime) -> None:
         """A run that has given up asks no more, or each of its days would wait as long again."""
-        turn, gave_up_at = read_time(self._note("wait_until")), read_time(self._note("gave_up_at"))
-        if gave_up_at and self._request.has_seen(gave_up_at):
+        if self._in_this_run("gave_up_at"):
             raise self._throttled()
+        turn = read_time(self._note("wait_until"))
         if turn and turn > deadline:
             raise self._give_up()
         if turn and (seconds := (turn - clock.now()).total_seconds()) > 0:
@@ -90,6 +94,10 @@ class Remote:
         """The limit is on the address or the token, so all repositories and all runs share what is known of it."""
         digest = hashlib.sha256(self._base.encode()).hexdigest()[:12]
         return self._cache / f"{digest}-{'signed' if self._token else 'anonymous'}.{what}"
+
+    def _in_this_run(self, what: str) -> bool:
+        moment = read_time(self._note(what))
+        return moment is not None and self._request.has_seen(moment)
 
     def _hint(self) -> str:
         return f" Set {TOKEN} for a higher limit." if self._is_github and not self._token else ""

@@ -1,7 +1,6 @@
 """The known archives, and a provider's day from the best one that covers it."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -118,11 +117,14 @@ def head(request: Request) -> str:
 
 
 def download(request: Request) -> None:
-    """Bring the files of all the request's days into the cache. What fails is left for each day's pull to report."""
+    """Bring the files of all the request's days into the cache. Raises Unavailable only if nothing answers."""
     for archive in of_provider(request.provider):
         for each in filter(None, (archive, archive.beside)):
-            with suppress(Unavailable):
+            try:
                 read_day(request, each.repository, each.fetch)
+            except Unavailable as error:
+                if error.failure == "unreachable":
+                    raise
 
 
 def parse(provider: str, source_ref: str, files: Mapping[str, RawFile]) -> Catalogue:
