@@ -30,6 +30,8 @@ jobs:
       COMPUTE_ASSETS_S3_SECRET_ACCESS_KEY: ${{ secrets.S3_SECRET_ACCESS_KEY }}
       WITH_IMPORTS: ${{ vars.WITH_IMPORTS }}
       REQUIRED: ${{ vars.REQUIRE || 'aws,gcp,azure' }}
+      # It raises the limit on reading the archives.
+      GITHUB_TOKEN: ${{ github.token }}
       DAGSTER_DISABLE_TELEMETRY: "1"
     steps:
       - uses: actions/checkout@v7
