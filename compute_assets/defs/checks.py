@@ -48,6 +48,7 @@ def check_results(
     for outcome in outcomes:
         if dg.AssetCheckKey(dg.AssetKey(asset), outcome.name) in context.selected_asset_check_keys:
             summary = {"problems": "\n".join(map(str, outcome.findings))} if outcome.findings else {}
+            summary |= {"note": outcome.note} if outcome.note else {}
             yield dg.AssetCheckResult(
                 asset_key=asset,
                 check_name=outcome.name,

@@ -151,17 +151,18 @@ def _describe(pull: Pull | None) -> dict[str, Any]:
 
 
 def _observed(parsed: Observations, pull: Pull | None, newest: Pull | None, note: str | None, named: bool) -> Outcome:
-    """A provider that nobody named does not fail the check for lack of a key or a source. Its status tells of that."""
+    """A provider that nobody named does not fail the check for lack of a key or a source. A note tells of that."""
     if pull is None:
-        return Outcome("observed", False, [])
+        return Outcome("observed", False, [], note="Not asked for, so not observed. Materialize it alone to pull it.")
     # An import does not hide that its provider's own pull failed.
     observation = parsed.of(newest if pull.source == "file" and newest and newest.has_failed else pull)
     provider = pull.provider
     if not observation.seen_zones:
         kind = observation.failure_kind
         fix = next_step(kind or observation.origin.status or "other", provider)
-        found = [Finding(sentence(observation.failure), fix=fix)] if kind or named else []
-        return Outcome("observed", False, found, is_failure=bool(kind))
+        if not (kind or named):
+            return Outcome("observed", False, [], note=f"Not observed, and no pull failed. {observation.failure}")
+        return Outcome("observed", False, [Finding(sentence(observation.failure), fix=fix)], is_failure=bool(kind))
     found = []
     if note:
         kind = parsed.of(newest).failure_kind if newest and newest.has_failed else pull.failure

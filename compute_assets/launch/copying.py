@@ -8,6 +8,7 @@ import dagster as dg
 
 from compute_assets.definitions import defs
 from compute_assets.defs.checks import Results
+from compute_assets.defs.raw import RAW_KEYS
 from compute_assets.defs.resources import marts_of
 from compute_assets.defs.steps import reported
 from compute_assets.launch.instance import QUIET
@@ -58,7 +59,11 @@ def copy_days(
 
 def _metadata(made: dg.AssetMaterialization, snapshot_id: str) -> dict[str, Any]:
     metadata: dict[str, Any] = {name: value for name, value in made.metadata.items() if name in _ALIKE}
-    metadata["status"] = (
+    # A raw asset's status is that of its pull.
+    is_raw = made.asset_key.to_user_string() in RAW_KEYS
+    if is_raw and "status" in made.metadata:
+        metadata["status"] = made.metadata["status"]
+    metadata["copied" if is_raw else "status"] = (
         f"Published in snapshot {snapshot_id}. No archive had changed since {made.partition}, so this is a copy of "
         "that day's, where its checks ran."
     )

@@ -4,6 +4,7 @@ import glob
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,7 @@ class MartsFile:
 
     def __init__(self, store: Backend, layout: Layout, con: duckdb.DuckDBPyConnection, folder: Path) -> None:
         self._store, self._layout, self._con, self._folder = store, layout, con, folder
+        self._require_seeds = cache(partial(_require_seeds, store))
 
     def put(self, keys: Iterable[str]) -> list[DamagedFileError]:
         """Put the days of these manifests in place. One that is damaged is left as it was, and its error returned."""
@@ -160,6 +162,9 @@ class MartsFile:
         tables = [table for table in (*self._layout.dated, "accelerators") if table in manifest.tables]
         if manifest.tables:
             manifests.read_table(self._store, manifest, INSTANCES)
+            # Without its seeds a day would not know which clouds it never saw, and would count them as zero.
+            if manifest.method_version not in BEFORE_CLOUDS:
+                self._require_seeds(manifest.seeds_blob)
         return _Day(key, manifest, {table: manifests.read_frame(self._store, manifest, table) for table in tables})
 
     def _add_accelerators(self, days: list[_Day]) -> None:
@@ -191,6 +196,13 @@ def stored_seeds(store: Backend, digest: str) -> Seeds:
     """The shipped ones need no file, which a store that cannot be written may lack."""
     name, shipped = shipped_seeds()
     return shipped if digest == name else Seeds.from_bytes(blobs.get(store, digest))
+
+
+def _require_seeds(store: Backend, digest: str) -> None:
+    try:
+        blobs.get(store, digest)
+    except DamagedFileError:
+        stored_seeds(store, digest)
 
 
 def context_content(store: Backend, key: str) -> str:

@@ -173,12 +173,16 @@ class Marts:
             extra = extra if afresh else _context(store, held_context, afresh=True)
             new, lost = folder / MARTS, held.keys() - wanted.keys()
             damaged = self._lay_out(new, _Plan(list(wanted.values()), extra, later_seeds), old, lost)
-            # A day whose files are damaged is not lost to a new layout, while the old marts have it.
+            # A day whose files are damaged is not lost while the old marts have it, unless they are damaged too.
             unread = {day for day in held.keys() - lost if str(day) not in self._edition.days}
-            if damaged and unread and not from_scratch:
-                new.unlink()
-                keys = [key for day, key in wanted.items() if day not in unread]
-                self._lay_out(new, _Plan(keys, extra, later_seeds), old, lost | unread)
+            if damaged and unread:
+                keys, fuller = [key for day, key in wanted.items() if day not in unread], folder / "fuller.duckdb"
+                try:
+                    self._lay_out(fuller, _Plan(keys, extra, later_seeds), old, lost | unread)
+                    fuller.replace(new)
+                except StoreError:
+                    if not from_scratch:
+                        raise
         return new, problems + damaged
 
     def _change(self, path: Path, plan: _Plan, old: Checkout) -> list[DamagedFileError] | None:

@@ -37,6 +37,8 @@ class Outcome:
     findings: list[Finding]
     is_failure: bool = False
     """Whether a source failed, which stands out as an error though it blocks nothing."""
+    note: str = ""
+    """Why there was nothing to check."""
 
 
 @dataclass(frozen=True)

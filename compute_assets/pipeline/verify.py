@@ -16,21 +16,21 @@ from compute_assets.marts.editions import Edition
 from compute_assets.marts.file import context_content, stored_seeds
 from compute_assets.marts.macros import sources_hash
 from compute_assets.marts.snapshots import Snapshot
-from compute_assets.pipeline.day import DayInputs, make_day, make_table
+from compute_assets.pipeline.day import DayInputs
+from compute_assets.pipeline.earlier_rules import as_counted_then
 from compute_assets.pipeline.ids import Tables, id_follows
 from compute_assets.pipeline.publish import snapshot_row
 from compute_assets.pipeline.pull import Observations
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.reference.seeds import Seeds
 from compute_assets.schemas import SCHEMAS
-from compute_assets.schemas.base import conform, dtypes
+from compute_assets.schemas.base import dtypes
 from compute_assets.store import blobs, manifests, pulls
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE, held_by_marts
 from compute_assets.store.core import MARTS, DamagedFileError
 from compute_assets.store.manifests import Manifest
 from compute_assets.text import some
-from compute_assets.transforms import countries
 from compute_assets.transforms.identity import METHOD_VERSION, table_hash
 
 T = TypeVar("T")
@@ -199,11 +199,12 @@ def differences(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables
     hint = f"Release {manifest.code_version} published it."
     try:
         used = {name: pulls.load(store, key) for name, key in manifest.pulls.items()}
-        made = make_day(DayInputs(manifest.day, used, seeds, Observations(store)), check=False)
+        inputs = DayInputs(manifest.day, used, seeds, Observations(store))
+        made: dict[str, pl.DataFrame] = {}
+        for name in TABLES:
+            made[name] = as_counted_then(name, manifest.method_version, inputs, made)
     except ComputeAssetsError as error:
         return [f"The day cannot be recomputed: {error} {hint}"]
-    if manifest.method_version in editions.BEFORE_CLOUDS:
-        made |= _before_clouds(manifest.day, made, seeds)
     # Tables and columns that a later release added were never published, so they are not compared.
     return [
         f"{name} differs from what the raw pulls give. {hint}"
@@ -243,32 +244,17 @@ def _remade_tables(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tab
     tables |= {name: pl.concat([tables[name], rows], how="diagonal_relaxed") for name, rows in stored.items()}
     lost = [name for name in (*TABLES, "snapshots") if name in manifest.tables and name not in stored]
     for name in lost:
-        if name == "snapshots":
-            tables[name] = snapshot_row(manifest)
-        elif manifest.method_version in editions.BEFORE_CLOUDS and name in ("country_shares", "country_profiles"):
-            tables[name] = _before_clouds(manifest.day, tables, seeds)[name]
-        else:
-            tables[name] = make_table(name, inputs, tables)
+        tables[name] = (
+            snapshot_row(manifest)
+            if name == "snapshots"
+            else as_counted_then(name, manifest.method_version, inputs, tables)
+        )
     return {name: tables[name].select(manifest.tables[name].columns) for name in lost}
 
 
 def _intact_tables(store: Backend, manifest: Manifest) -> dict[str, pl.DataFrame]:
     read = {table: _read([], manifests.read_frame, store, manifest, table) for table in manifest.tables}
     return {table: frame for table, frame in read.items() if frame is not None}
-
-
-def _before_clouds(day: date, made: Tables, seeds: Seeds) -> dict[str, pl.DataFrame]:
-    """The two marts as they were counted then: a cloud that was not pulled was no gap, and no zero gave way to one."""
-    known = seeds["countries"], seeds["regions"].clear(), seeds["providers"]
-    names = ("zone_tiers", "zone_accelerators", "coverage", "accelerators", "region_accelerators")
-    tiers, chips, coverage, specifications, by_region = (made[name] for name in names)
-    profiles = countries.country_profiles(day, tiers, chips, coverage, specifications, by_region, *known)
-    profiles = profiles.with_columns(pl.col("^ai_zones_provider_.*$").fill_null(0 * pl.col("ai_zones")))
-    shares = countries.country_shares(day, tiers, coverage, *known)
-    return {
-        name: conform(SCHEMAS[name], rows)
-        for name, rows in (("country_profiles", profiles), ("country_shares", shares))
-    }
 
 
 def _read(problems: list[str], read: Callable[..., T], *arguments: object) -> T | None:

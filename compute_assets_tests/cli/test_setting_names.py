@@ -3,6 +3,7 @@ import re
 import pytest
 
 from compute_assets.cli.setting_names import known_settings, unknown_settings
+from compute_assets.errors import InputError
 from compute_assets.providers.registry import PROVIDERS
 from compute_assets_tests.support.shared import ROOT
 
@@ -38,8 +39,11 @@ def test_every_setting_that_the_code_reads_or_the_manual_names_is_listed():
     ("typed", "meant"),
     [("STOER", "STORE"), ("store", "STORE"), ("AZUR_ENDPOINT", "AZURE_ENDPOINT"), ("MAXPAGES", "MAX_PAGES")],
 )
-def test_a_mistyped_setting_gets_the_nearest_name(typed, meant):
-    [warning] = unknown_settings(["HOME", "COMPUTE_ASSETS_BACKOFF", f"COMPUTE_ASSETS_{typed}"])
+def test_a_mistyped_setting_is_refused_unless_the_one_that_was_meant_is_set_too(typed, meant):
+    variables = ["HOME", "COMPUTE_ASSETS_BACKOFF", f"COMPUTE_ASSETS_{typed}"]
+    with pytest.raises(InputError, match=f"Rename it to COMPUTE_ASSETS_{meant},"):
+        unknown_settings(variables)
+    [warning] = unknown_settings([*variables, f"COMPUTE_ASSETS_{meant}"])
     assert warning.startswith(f"COMPUTE_ASSETS_{typed} is not") and warning.endswith(f"COMPUTE_ASSETS_{meant}.")
 
 

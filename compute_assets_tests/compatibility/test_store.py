@@ -7,12 +7,15 @@ from datetime import date
 import pytest
 
 from compute_assets import connect
+from compute_assets.pipeline.repair import repair_tables
+from compute_assets.settings import Settings
 from compute_assets.sources.archives.registry import fetch
+from compute_assets.store.core import open_store
 from compute_assets_tests.compatibility import interface
 from compute_assets_tests.compatibility.conftest import FIRST, SECOND
 from compute_assets_tests.compatibility.releases import installed
 from compute_assets_tests.support.disks import remount, small_disk
-from compute_assets_tests.support.marts import override, query, tiers
+from compute_assets_tests.support.marts import cut_short, override, query, tiers
 from compute_assets_tests.support.mirror import asking, real_mirror
 from compute_assets_tests.support.processes import dagster_ui, graphql
 from compute_assets_tests.support.shared import needs_shared
@@ -115,6 +118,14 @@ def test_every_id_verifies_and_gives_its_rows_also_after_a_run_and_a_rebuild(old
     result = cli("verify", "--all")
     assert result.code == 0 and f"{len(list(old_store.glob('manifests/*')))} snapshots intact" in result.out, result
     assert cli("verify", "--snapshot", min(ids - set(current))).code == 0
+
+
+def test_every_table_of_a_superseded_id_is_repaired(old_store, cli):
+    manifest = json.loads((old_store / "manifests" / f"{FIRST}.000001.json").read_text())
+    for file in manifest["tables"].values():
+        cut_short(old_store / file["key"])
+    assert repair_tables(open_store(Settings.load()), None, None) == []
+    assert "(superseded) is verified" in cli("verify", "--snapshot", manifest["snapshot_id"]).out
 
 
 def test_no_command_is_left_out():

@@ -29,6 +29,7 @@ def serve(monkeypatch):
 def test_a_provider_that_was_never_asked_for_is_not_marked_as_failing(pulled):
     result = materialize(*RAW_KEYS)
     assert [check.passed for check in checks(result).values()] == [True] * len(RAW_KEYS)
+    assert checks(result)["raw_oracle", "observed"].metadata["note"].value.startswith("Not asked for")
     statuses = {key: shown["status"].value for key, shown in materialized(result).items() if "status" in shown}
     assert statuses.pop("raw_aws") == "observed" and set(statuses.values()) == {"not_covered"}
 

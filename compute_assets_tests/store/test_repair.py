@@ -181,6 +181,19 @@ def test_the_view_in_the_marts_is_mended_too_and_a_bad_file_stops_no_other_publi
     assert compute_assets.fit(params="1B", date=FIRST).height
 
 
+def test_restoring_the_marts_does_not_lose_a_day_whose_file_is_damaged(store, cli):
+    cut_short(file_of(store, LATEST, "zone_tiers"))
+    result = cli("rebuild", "--marts-only")
+    assert result.code == 1 and "zone_tiers.parquet is damaged" in result.err
+    assert query(f"SELECT tier FROM zone_tiers WHERE snapshot_date = '{SECOND}'") == [("tier_1",)]
+
+
+def test_an_id_is_not_read_without_the_seeds_that_say_what_it_never_saw(store, cited):
+    cut_short(next(store.glob(f"blobs/*/{manifest(store, SUPERSEDED)['seeds_blob']}.zst")))
+    with pytest.raises(StoreError, match=r"\.zst is damaged"):
+        connect(snapshot=cited)
+
+
 def test_readers_say_that_the_marts_are_behind_and_the_advice_works(store, cli, monkeypatch, caplog):
     assert "behind" not in cli("shares").err
     with monkeypatch.context() as killed:
