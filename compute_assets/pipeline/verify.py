@@ -24,7 +24,7 @@ from compute_assets.pipeline.pull import Observations
 from compute_assets.pipeline.tables import TABLES
 from compute_assets.reference.seeds import Seeds
 from compute_assets.schemas import SCHEMAS
-from compute_assets.schemas.base import dtypes
+from compute_assets.schemas.base import conform, dtypes
 from compute_assets.store import blobs, manifests, pulls
 from compute_assets.store.backend import Backend
 from compute_assets.store.connection import NOTHING_PUBLISHED, RESTORE, held_by_marts
@@ -216,24 +216,40 @@ def differences(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables
 
 
 def remade_files(store: Backend, manifest: Manifest) -> dict[str, bytes]:
-    """A snapshot's damaged tables, made from its own pulls, seeds and other tables. Raises CannotRemakeError."""
+    """A snapshot's damaged tables, made from its own pulls, seeds and other tables. Raises CannotRemakeError.
+
+    Where today's parsers give other figures, the marts may still have the rows.
+    """
     stored = _intact_tables(store, manifest)
-    try:
-        seeds = stored_seeds(store, manifest.seeds_blob)
-        made = _remade_tables(store, manifest, seeds, stored)
-    except DamagedFileError as error:
-        raise CannotRemakeError(f"{store.location}/{error.key} {error.fault} too") from None
-    except (ComputeAssetsError, pl.exceptions.PolarsError):
-        raise CannotRemakeError("this release cannot read what it was made from") from None
-    files = {name: manifests.to_parquet(frame) for name, frame in made.items()}
-    if all(blobs.sha256(data) == manifest.tables[name].sha256 for name, data in files.items()):
-        return files
-    # The wording, or the version of Polars, may have changed since. The id then shows that no figure has.
-    is_same = id_follows(manifest, stored | made, seeds["country_groups"])
-    # An id of 0.1.0 covers only the tables that the rest are counted from. The rest must show the same counting.
-    if is_same and (manifest.figures_hash or not differences(store, manifest, seeds, stored | made)):
-        return files
-    raise CannotRemakeError(f"this release does not give the figures that release {manifest.code_version} did")
+    why = f"this release does not give the figures that release {manifest.code_version} did"
+    for make in (_remade_tables, _tables_in_marts):
+        try:
+            seeds = stored_seeds(store, manifest.seeds_blob)
+            made = make(store, manifest, seeds, stored)
+        except DamagedFileError as error:
+            why = f"{store.location}/{error.key} {error.fault} too"
+            continue
+        except (ComputeAssetsError, duckdb.Error, pl.exceptions.PolarsError):
+            continue
+        files = {name: manifests.to_parquet(frame) for name, frame in made.items()}
+        if all(blobs.sha256(data) == manifest.tables[name].sha256 for name, data in files.items()):
+            return files
+        # The wording, or the version of Polars, may have changed since. The id then shows that no figure has.
+        is_same = id_follows(manifest, stored | made, seeds["country_groups"])
+        # An id of 0.1.0 covers only the tables that the rest are counted from. The rest must show the same counting.
+        if is_same and (manifest.figures_hash or not differences(store, manifest, seeds, stored | made)):
+            return files
+    raise CannotRemakeError(why)
+
+
+def _tables_in_marts(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables) -> dict[str, pl.DataFrame]:
+    made = {}
+    with connect_to(store) as con:
+        for name in manifest.tables.keys() - stored.keys():
+            columns = manifest.tables[name].columns
+            of_day = f"snapshot_date = DATE '{manifest.day}'" if "snapshot_date" in columns else "true"
+            made[name] = conform(SCHEMAS[name], con.sql(f"FROM {name} WHERE {of_day}").pl()).select(columns)
+    return made
 
 
 def _remade_tables(store: Backend, manifest: Manifest, seeds: Seeds, stored: Tables) -> dict[str, pl.DataFrame]:

@@ -19,6 +19,8 @@ from compute_assets_tests.support.context import FILES, publish_context
 from compute_assets_tests.support.marts import cut_short, files, override, query, unpack_format_1
 from compute_assets_tests.support.synthetic import Writer, catalogue, change_a_transform, publish
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND, THIRD = date(2026, 1, 1), date(2026, 1, 2), date(2026, 1, 3)
 SUPERSEDED, LATEST = "2026-01-01.000001.json", "2026-01-02.000001.json"
 
@@ -65,7 +67,6 @@ def repair(store):
     return repair_tables(Writer(store).store, None, None)
 
 
-@pytest.mark.slow
 def test_the_advice_for_a_superseded_id_repairs_it(store, cited, cli):
     own, before = manifest(store, SUPERSEDED)["snapshot_id"], files(store)
     cut_short(file_of(store, SUPERSEDED, "zone_tiers"))
@@ -110,7 +111,13 @@ def test_other_figures_are_never_put_under_an_id_and_no_rebuild_is_advised(store
     assert problem in result.err and "rebuild" not in result.err
 
 
-@pytest.mark.slow
+def test_the_marts_give_a_current_ids_rows_where_the_rules_have_changed(store, monkeypatch):
+    before = files(store)
+    cut_short(file_of(store, LATEST, "gpu_counts"))
+    change_a_transform(monkeypatch)
+    assert repair(store) == [] and files(store) == before
+
+
 def test_a_rebuild_that_cannot_repair_a_file_fails(store, cli):
     cut_short(file_of(store, SUPERSEDED, "zones"))
     cut_short(next(store.glob(f"blobs/*/{manifest(store, SUPERSEDED)['seeds_blob']}.zst")))
@@ -127,7 +134,6 @@ def test_an_id_of_the_first_release_is_repaired(store_path, cli):
     assert "is verified" in cli("verify", "--snapshot", manifest(store_path, name)["snapshot_id"]).out
 
 
-@pytest.mark.slow
 def test_a_last_known_id_outlives_its_edition_its_context_and_its_manifest(store, cited, tmp_path):
     def figures():
         with connect(snapshot=cited) as con:
@@ -171,7 +177,6 @@ def test_a_days_bad_file_fails_that_day_alone(store, damage):
             query("SELECT count(*) FROM zone_instances")
 
 
-@pytest.mark.slow
 def test_the_view_in_the_marts_is_mended_too_and_a_bad_file_stops_no_other_publishing(store):
     publish(store, THIRD, aws=zone("L4"))
     file_of(store, LATEST, "zone_instances").unlink()
