@@ -152,9 +152,10 @@ def _pull(
     for source in sources:
         better = parsed.of(empty[0]) if empty and empty[0].source else None
         why = f"The API showed no zone, so the archive was read. {sentence(better.failure)}" if better else None
+        kind = better.failure_kind if better else None
         # A stored pull of the archive is made again if it does not yet say why it stands in.
         again = refresh or bool(why and current and current.detail != why)
-        attempt = _attempt(parsed, request, source, current, again, detail=why, failure=better and better.failure_kind)
+        attempt = _attempt(parsed, request, source, current, again, detail=why, failure=kind)
         if attempt is None and why:
             break
         if attempt is None or attempt.zones_observed:

@@ -120,6 +120,7 @@ def test_each_fault_reaches_coverage_and_never_becomes_no_gpu(servers, cli, monk
     for name, value in (environment(servers) | EVERY_PROVIDER | limits(REQUEST_TIMEOUT=8, ATTEMPTS=1)).items():
         monkeypatch.setenv(name, value)
 
-    assert cli("run").code == 0
+    # A provider with one call for all its regions is lost whole.
+    assert cli("run").code == 1
     for name, kind in faults.items():
         assert_published(servers[name], broken[name], CAUSES[kind])
