@@ -13,6 +13,7 @@ from compute_assets.answers.many_days import carried_for, from_macro
 from compute_assets.answers.trend_rows import trend_rows
 from compute_assets.marts import context
 from compute_assets.marts.days import days_without
+from compute_assets.marts.file import undated
 from compute_assets.marts.selection import Selection
 from compute_assets.reference.countries import iso3
 from compute_assets.schemas import SCHEMAS, base
@@ -106,7 +107,8 @@ def marts(selection: Selection, days: list[date], without: Collection[str]) -> l
         if name in without:
             continue
         if not issubclass(schema, base.Dated):
-            tables.append(_whole(name, schema, con.sql(f"FROM {name}").pl()))
+            query = f"FROM {name}" if selection.one_day else undated(name, selection.day)
+            tables.append(_whole(name, schema, con.sql(query).pl()))
         elif not set(days) <= set(days_without(con, name)):
             rows = _of_providers(selection, name)
             query = f"SELECT snapshot_date, count(*) FROM {rows} WHERE {_between(days)} GROUP BY 1 ORDER BY 1"

@@ -135,18 +135,8 @@ class MartsFile:
                     self.insert(f"internal.{table}", [rows.with_columns(version)])
 
     def choose_undated(self) -> None:
-        """A table that has no date is that of the day whose seeds came into use last."""
-        for table, versions in ({"accelerators": "all_accelerators"} | SEED_TABLES).items():
-            version = "seeds_blob" if table in SEED_TABLES else "accelerators_hash"
-            self._con.execute(
-                f"""
-                DELETE FROM {table};
-                INSERT INTO {table} SELECT * EXCLUDE {version} FROM internal.{versions} WHERE {version} = (
-                    SELECT arg_max({version}, seeds_since) FROM internal.manifests
-                    SEMI JOIN internal.{versions} USING ({version})
-                )
-                """
-            )
+        for table in ("accelerators", *SEED_TABLES):
+            self._con.execute(f"DELETE FROM {table}; INSERT INTO {table} {undated(table)}")
 
     def insert(self, table: str, frames: list[pl.DataFrame]) -> None:
         """Goes through a file, since handing DuckDB a frame would import PyArrow, which is slow."""
@@ -184,6 +174,18 @@ class MartsFile:
             "SELECT snapshot_date, provider, list(DISTINCT part), list(DISTINCT region) "
             f"FROM instance_prices WHERE {days} GROUP BY ALL"
         )
+
+
+def undated(table: str, until: date = date.max) -> str:
+    """The query for a table that has no date: that of the day, up to `until`, whose seeds came into use last."""
+    versions = SEED_TABLES.get(table, "all_accelerators")
+    version = "seeds_blob" if table in SEED_TABLES else "accelerators_hash"
+    return f"""
+        SELECT * EXCLUDE {version} FROM internal.{versions} WHERE {version} = (
+            SELECT arg_max({version}, seeds_since) FROM internal.manifests
+            SEMI JOIN internal.{versions} USING ({version}) WHERE snapshot_date <= DATE '{until}'
+        )
+    """
 
 
 def shipped_seeds() -> tuple[str, Seeds]:

@@ -28,13 +28,15 @@ FOLDER, BY_DAY = "data", "observed_by_day"
 _NOT_PASSED_ON = (INSTANCES, "region_energy")
 _OF_THE_DAYS = "(FROM internal.manifests WHERE snapshot_date <= DATE '{day}')"
 _OF_THEIR_SEEDS = f"SEMI JOIN {_OF_THE_DAYS} USING (seeds_blob)"
+_WITH_LATER_SEEDS = f"SELECT seeds_blob FROM {_OF_THE_DAYS} UNION SELECT later_seeds FROM internal.layout"
 # What a reader of the site needs beside its tables, to make the same marts with the same ids.
 _BOOKKEEPING = {
     "manifests": f"SELECT snapshot_date, key, tables, accelerators_hash, seeds_blob, seeds_since FROM {_OF_THE_DAYS}",
     "context": "FROM internal.context",
     "layout": "SELECT later_seeds FROM internal.layout",
     "all_clouds": "FROM internal.all_clouds WHERE {providers}",
-    "all_groups": f"FROM internal.all_groups {_OF_THEIR_SEEDS}",
+    "all_groups": f"FROM internal.all_groups SEMI JOIN ({_WITH_LATER_SEEDS}) USING (seeds_blob)",
+    "all_countries": f"FROM internal.all_countries {_OF_THEIR_SEEDS}",
     "all_overrides": f"FROM internal.all_overrides {_OF_THEIR_SEEDS}",
     "all_accelerators": f"FROM internal.all_accelerators SEMI JOIN {_OF_THE_DAYS} USING (accelerators_hash)",
     "price_lists": "FROM internal.price_lists WHERE snapshot_date <= DATE '{day}' AND {providers}",

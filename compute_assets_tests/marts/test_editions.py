@@ -161,3 +161,13 @@ def test_an_id_keeps_its_figures_if_a_run_ends_while_it_is_opened(made, own_copy
 
     monkeypatch.setattr(Marts, "of_manifests", after_a_run)
     assert figures(snapshot=cited[0]) == cited != figures(date=FIRST)
+
+
+def test_an_export_of_an_earlier_day_has_the_lists_that_its_id_names(made, own_copy, tmp_path, cli):
+    seeds = {"tiers": "accelerator_model,tier\nNVIDIA T4,1\n", "country_groups": "country_group,country\nEU,NO\n"}
+    publish(own_copy(made), LAST, seeds=override(tmp_path / "seeds", **seeds))
+    assert cli("export", "--to", FIRST, "--out", str(tmp_path / "out")).code == 0
+    assert set(pl.read_csv(tmp_path / "out/accelerators.csv").filter(accelerator_model="NVIDIA T4")["tier"]) == {
+        "tier_3"
+    }
+    assert "NO" not in pl.read_csv(tmp_path / "out/country_groups.csv").filter(country_group="EU")["country"]
