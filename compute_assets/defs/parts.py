@@ -27,7 +27,7 @@ _FIX = "Pull that day again once the cause has passed."
     specs=[
         raw_spec(
             PART_KEYS[name],
-            f"{part.title}, as received. It is pulled only where it adds to the day.",
+            f"{part.title}. It is pulled only where it adds to the day.",
             "file",
             deps=[f"raw_{provider}" for provider in part.providers],
         )

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import compute_assets
+from compute_assets.answers.prices import premium
 from compute_assets.catalogue import Offering, Price
 from compute_assets.transforms.countries import run_step
 from compute_assets_tests.support.marts import query
@@ -88,6 +89,17 @@ def test_its_trend_goes_by_the_dates_of_the_prices(tmp_path):
         *(("IN", "2026-01-01", 4), ("IN", "2026-01-01", 4)),
     ]
     assert "against the United States" in (tmp_path / "premium.svg").read_text()
+
+
+def test_a_long_trend_has_the_first_snapshot_and_each_months_last(cli, store_path, monkeypatch):
+    monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(store_path))
+    monkeypatch.setattr(premium, "_MOST_DAYS", 2)
+    for day in (1, 2, 3):
+        publish(store_path, f"2026-01-0{day}", aws=cloud({"us-east-1": {"small": 1}, "ap-south-1": {"small": day}}))
+    rows = compute_assets.prices(premium=True, trend=True)
+
+    assert rows["price_premium"].to_list() == [1, 3] and "each month's last" in " ".join(rows.notes)
+    assert compute_assets.prices(premium=True, trend=True, snapshot=rows.id).equals(rows)
 
 
 def test_rank_and_the_profile_give_it(cli):
