@@ -105,7 +105,9 @@ class Marts:
         """The marts as `update` would leave them, for a store that cannot be written."""
         with tempfile.TemporaryDirectory(prefix="compute-assets-") as folder:
             path, _ = self._make(Path(folder), self.store.checkout(MARTS), from_scratch=False)
-            return connection.attach(self.store, path or Path(folder, MARTS))
+            if path is None:
+                raise DamagedFileError(self.store, MARTS, "holds no day that can be read", connection.RESTORE_FIX)
+            return connection.attach(self.store, path)
 
     def of_manifests(self, days: Mapping[date, str], context_key: str, later_seeds: str) -> duckdb.DuckDBPyConnection:
         """Marts of just these manifests. A day with an empty key is taken from the store's own marts."""

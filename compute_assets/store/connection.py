@@ -49,10 +49,11 @@ def held_by_marts(store: Backend) -> Held:
             days = dict(con.execute("SELECT snapshot_date, key FROM internal.manifests").fetchall())
             # Earlier layouts lack some of these.
             layout = con.sql("FROM internal.layout")
-            row, context = dict(zip(layout.columns, layout.fetchall()[0], strict=True)), []
-            with suppress(duckdb.CatalogException):
-                context = con.execute("SELECT key FROM internal.context").fetchall()
-            return Held(days, row["version"], "".join(key for (key,) in context), row.get("later_seeds", ""))
+            row = dict(zip(layout.columns, layout.fetchall()[0], strict=True))
+            keys = []
+            with suppress(duckdb.Error):
+                keys = con.execute("SELECT key FROM internal.context").fetchall()
+            return Held(days, row["version"], "".join(key for (key,) in keys), row.get("later_seeds", ""))
     return Held({})
 
 
