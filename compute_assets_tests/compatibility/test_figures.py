@@ -38,8 +38,10 @@ QUESTIONS = (
     "trend --group EU --chip H100",
     "chips",
     "roofline h200 l4 --workload batch",
-    "fit --params 70B",
-    "fit --params 70B --group EU --by zone --sort price",
+    # On demand, 0.2.0 went by SkyPilot's prices of Google's H200 and B200, which are now left out.
+    "fit --params 70B --provisioning spot",
+    "fit --params 70B --group EU --by zone --sort price --provisioning spot",
+    "fit --params 70B --group EU --by zone --sort price --chip H100",
 )
 # In 0.2.0 these take no --last-known: they read it, or read no zones, in any case.
 WITHOUT_THE_FLAG = ("capacity", "trend", "prices H100 --trend")
