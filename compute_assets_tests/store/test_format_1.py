@@ -121,9 +121,11 @@ def test_a_missing_manifest_loses_no_day_when_the_marts_are_laid_out_afresh(stor
 
 
 def test_its_marts_alone_give_a_current_id_and_never_another_days_accelerators(cli, store_path, tmp_path):
-    ids, alone = current_ids(), tmp_path / "alone"
+    alone = tmp_path / "alone"
     alone.mkdir()
-    (store_path / "marts.duckdb").rename(alone / "marts.duckdb")
+    # Before the store is opened, which upgrades its marts.
+    (alone / "marts.duckdb").write_bytes((store_path / "marts.duckdb").read_bytes())
+    ids = current_ids()
     with connect(alone, snapshot=ids[API_DAY]) as con, connect(alone) as newest:
         held = newest.table("accelerators")
         assert con.sql("FROM accelerators").select(*held.columns).fetchall() == held.fetchall() != []
