@@ -28,7 +28,7 @@ def unknown_settings(variables: Collection[str]) -> list[str]:
     """A warning for each variable that is not read. Its value may be a secret, and is never shown.
 
     A slip for a setting that is not set is refused, since the command would do something else than was meant. Other
-    names are not: Kubernetes sets COMPUTE_ASSETS_PORT for a service of that name.
+    names are not: Kubernetes sets some with this prefix for a service named compute-assets.
     """
     given = {name for name in variables if name.upper().startswith(PREFIX)} - {PREFIX + name for name in _NAMES}
     known = known_settings() if given else set()
