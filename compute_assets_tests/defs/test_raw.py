@@ -6,11 +6,10 @@ import dagster as dg
 import pytest
 
 from compute_assets import clock
-from compute_assets.collect.faults import Cause
+from compute_assets.collect.faults import FAILURE_OF, Cause
 from compute_assets.defs.raw import RAW_KEYS
 from compute_assets.pipeline.next_steps import next_step
 from compute_assets.providers.registry import PROVIDERS
-from compute_assets.sources import api
 from compute_assets.vocabulary import FAILURES, SEEN, STATUSES
 from compute_assets_tests.defs.conftest import checks, failure, materialize, materialized
 from compute_assets_tests.providers.pulls import in_this_process
@@ -37,7 +36,7 @@ def test_a_provider_that_was_never_asked_for_is_not_marked_as_failing(pulled):
 def test_every_kind_of_failure_and_gap_has_a_next_step_of_its_own():
     kinds = {*FAILURES, *STATUSES} - {*SEEN, "failed"}
     assert len({next_step(kind) for kind in kinds}) == len(kinds)
-    assert set(api._FAILURES) == set(Cause)
+    assert set(FAILURE_OF) == set(Cause)
 
 
 @pytest.fixture

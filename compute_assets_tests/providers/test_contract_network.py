@@ -1,6 +1,7 @@
 """The contract behind a company's proxy, for every API, every archive and the store on S3. All is on loopback."""
 
 import os
+import shutil
 from contextlib import ExitStack
 from datetime import date
 
@@ -89,7 +90,10 @@ def test_an_api_is_pulled_through_the_proxy(provider, variable, company):
 def test_an_archive_is_read_through_the_proxy(name, variable, company, tmp_path):
     provider, raw, day = ARCHIVES[name][0], FIXTURES / name / "raw", date(2026, 6, 1)
     files = {path.relative_to(raw).as_posix(): path.read_bytes() for path in raw.rglob("*.*")}
-    SyntheticArchive(tmp_path / "mirror", provider).commit(str(day), files)
+    repository = SyntheticArchive(tmp_path / "mirror", provider)
+    repository.commit(str(day), files)
+    if beside := archives.of_provider(provider)[0].beside:
+        shutil.copytree(repository.path, tmp_path / "mirror" / beside.repository)
     with GitServer(tmp_path / "mirror") as server:
         base = company.reach(server.url)
         with pytest.raises(Unavailable, match="certificate"):
