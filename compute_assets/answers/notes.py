@@ -51,7 +51,7 @@ def seeds_note(selection: Selection, *, every_day: bool = True) -> list[str]:
     """Of every snapshot up to the day, or only of those that the day's own figures are taken from."""
     days = selection.overrides
     if days and not every_day:
-        carried = selection.read("coverage")["from_snapshot"] if selection.last_known else []
+        carried = selection.read("coverage")["from_snapshot"].to_list() if selection.last_known else []
         used = {selection.snapshot["snapshot_date"], *carried}
         days = {day: names for day, names in days.items() if day in used}
     if not days:

@@ -6,7 +6,9 @@ Every endpoint is a closed port on loopback.
 
 import random
 import traceback
+from enum import EnumType
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import typer
@@ -54,9 +56,11 @@ VALUES = {
 
 
 def value_of(option, draw, known):
-    listed = option.metavar.split("|") if "|" in (option.metavar or "") else None
-    fitting = known.get(option.opts[0]) or known.get(option.metavar) or getattr(option.type, "choices", listed)
-    return draw.choice(list(fitting or ["1", "2"]))
+    kind = option.type_descriptor.annotation
+    choices = [arg for each in (kind, *get_args(kind)) for arg in get_args(each) if isinstance(arg, str)]
+    choices += list(kind) if isinstance(kind, EnumType) else []
+    choices += option.metavar.split("|") if "|" in (option.metavar or "") else []
+    return draw.choice(known.get(option.opts[0]) or known.get(option.metavar) or choices or ["1", "2"])
 
 
 def ways_to_run(name, known):

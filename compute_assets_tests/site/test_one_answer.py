@@ -109,7 +109,8 @@ def test_the_files(written, macros, folder):
     assert from_tables(lambda name: pl.read_csv(written / folder / f"{name}.csv", infer_schema_length=None)) == macros
 
 
-def test_the_site_has_prices_only_if_all_have_an_open_licence(written):
+def test_the_site_has_prices_only_if_all_have_an_open_licence(written, outage_store, use_store):
+    use_store(outage_store)
     prices = pl.read_csv(written / "export/prices_as_of.csv", infer_schema_length=None)
     assert set(prices["part"]) == {"azure_archive_prices", "google_prices", "skypilot_prices"}
     assert not list(written.glob("site/data/prices_as_of.*"))
