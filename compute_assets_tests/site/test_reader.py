@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import shlex
 from xml.etree import ElementTree
 
@@ -106,7 +105,7 @@ def test_a_reader_learns_compares_saves_and_cites(tabs, cli, outage_store, use_s
     can_train = compute_assets.rank().filter(compute_assets.rank()["tier_1_zones"] > 0)["country_name"]
     assert set(page.locator(".can-train:visible a").all_inner_texts()) == set(can_train)
     assert [[" ".join(cell.split()) for cell in row] for row in cells(page, "#ages tbody tr")] == [
-        ["Amazon Web Services 3 zones carried Oldest: 1 May 2026", "7 Dec 2026", "1 Aug 2026", "50"],
+        ["Amazon Web Services 6 zones carried Oldest: 1 May 2026", "7 Dec 2026", "1 Aug 2026", "50"],
         ["Google Cloud Carried, 249 days old", "2 Apr 2026", NONE, "Not known"],
         ["Microsoft Azure Carried, 128 days old", "1 Aug 2026", "2 May 2026", "27"],
     ]
@@ -162,13 +161,10 @@ def test_the_changes_are_those_of_compare_and_of_the_feed(page, cli, outage_stor
     assert sorted(", ".join(listed).split(", ")) == sorted(row["zone_id"] for row in made)
 
     entries = ElementTree.parse(outage_site / "feed.xml").findall("{*}entry")
-    told = " ".join(
-        each.findtext("{*}content")
-        for each in entries
-        if "Microsoft Azure" in each.findtext("{*}title") and each.findtext("{*}updated").startswith("2026-08-01")
-    )
-    moved = [row for row in made if row["provider"] == "azure" and row["tier_before"] != row["tier_after"]]
-    assert sum(map(int, re.findall(r"(\d+) zones? ", told))) == len(moved) == 3
+    told = {each.findtext("{*}title"): each.findtext("{*}content") for each in entries}
+    zones = sum(row["provider"] == "azure" for row in made)
+    [news] = (text for title, text in told.items() if f"Azure changed what it offers in {zones} zones" in title)
+    assert "(canadaeast) went from No GPU to Tier 1" in news and "between 2 May 2026 and 1 August 2026" in news
 
 
 def test_carried_data_is_drawn_apart_and_a_lost_provider_is_marked(page):

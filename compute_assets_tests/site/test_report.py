@@ -90,8 +90,9 @@ def test_observed_only_gives_the_days_own_zones_and_a_trend_that_ends_at_them(cl
 @on_three_days
 @pytest.mark.parametrize("options", [("--date", "2026-01-07"), ("--observed-only",)])
 def test_the_id_that_a_page_cites_gives_that_page_again(cli, options):
-    page, data = written(cli, *options)
-    assert written(cli, "--snapshot", data["id"])[0] == page
+    page = Path(cli("report", *options).out.strip()).read_text(encoding="utf-8")
+    again = cli("report", "--snapshot", page_data(page)["id"])
+    assert Path(again.out.strip()).read_text(encoding="utf-8") == page
 
 
 @on_three_days
