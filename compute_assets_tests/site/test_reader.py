@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-import compute_assets
 from compute_assets_tests.support.browser import (  # noqa: F401
     DESKTOP,
     PHONE,
@@ -102,7 +101,7 @@ class Finger:
 def test_a_reader_learns_compares_saves_and_cites(tabs, cli, outage_store, use_store, width, Hand):
     use_store(outage_store)
     hand = Hand(page := tabs(width))
-    can_train = compute_assets.rank().filter(compute_assets.rank()["tier_1_zones"] > 0)["country_name"]
+    can_train = [row["country_name"] for row in cli("rank", "--format", "json").json() if row["tier_1_zones"]]
     assert set(page.locator(".can-train:visible a").all_inner_texts()) == set(can_train)
     assert [[" ".join(cell.split()) for cell in row] for row in cells(page, "#ages tbody tr")] == [
         ["Amazon Web Services 6 zones carried Oldest: 1 May 2026", "7 Dec 2026", "1 Aug 2026", "50"],
@@ -181,14 +180,14 @@ def test_carried_data_is_drawn_apart_and_a_lost_provider_is_marked(page):
 
 
 def test_the_extended_tiers_move_the_sentences_the_changes_the_citations_and_the_links(page):
-    parts = (".totals", "#changes .summary", "#trend-summary", "#citation", "#compared-citation")
+    parts = (".totals", "#changes .pairs", "#provider-changes", "#trend-summary", "#citation", "#compared-citation")
 
     def said():
         return ["".join(page.locator(f"{part}:visible").all_inner_texts()) for part in parts]
 
     before = said()
     page.select_option("#scheme", "extended")
-    assert all(old != new for old, new in zip(before, said(), strict=True))
+    assert [part for part, old, new in zip(parts, before, said(), strict=True) if old == new] == []
     assert " --extended --snapshot " in page.inner_text("#compared-citation")
     links = page.eval_on_selector_all(
         "a[data-open], a[href*='countries/'][href*='.html']", "all => all.map(a => a.href)"
