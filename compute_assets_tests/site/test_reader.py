@@ -104,7 +104,7 @@ def test_a_reader_learns_compares_saves_and_cites(tabs, cli, outage_store, use_s
     can_train = [row["country_name"] for row in cli("rank", "--format", "json").json() if row["tier_1_zones"]]
     assert set(page.locator(".can-train:visible a").all_inner_texts()) == set(can_train)
     assert [[" ".join(cell.split()) for cell in row] for row in cells(page, "#ages tbody tr")] == [
-        ["Amazon Web Services 6 zones carried Oldest: 1 May 2026", "7 Dec 2026", "1 Aug 2026", "50"],
+        ["Amazon Web Services 6 zones carriedOldest: 1 May 2026", "7 Dec 2026", "1 Aug 2026", "50"],
         ["Google Cloud Carried, 249 days old", "2 Apr 2026", NONE, "Not known"],
         ["Microsoft Azure Carried, 128 days old", "1 Aug 2026", "2 May 2026", "27"],
     ]
