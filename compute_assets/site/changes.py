@@ -2,15 +2,15 @@
 
 import shlex
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import polars as pl
 
-from compute_assets.answers.compare import Comparison
 from compute_assets.marts.selection import Selection
 from compute_assets.site import words
+from compute_assets.store.connection import literal
 from compute_assets.text import plural
 from compute_assets.vocabulary import RANKED_TIERS, SEEN
 
@@ -22,7 +22,16 @@ REASONS = {
     "source": "Read from another source",
     "classification": "Counted by a revised list of chips or places",
 }
-_ALIKE = ("cause", "country", "provider", "accelerators_added", "accelerators_removed", "seeds_changed")
+_ALIKE = (
+    "cause",
+    "country",
+    "provider",
+    "accelerators_added",
+    "accelerators_removed",
+    "seeds_changed",
+    "observed_before",
+    "observed_after",
+)
 _TIERS = [f"{prefix}tier_{when}" for prefix in words.SCHEMES.values() for when in ("before", "after")]
 
 
@@ -47,27 +56,35 @@ class Changes:
         """Zones that changed alike are one row. The providers' changes lead, and among them those of tier."""
         self._compared: dict[tuple[str, str | None], tuple[date, date]] = {}
         """By provider and country: the dates of the oldest and the newest data that can be compared."""
-        alike: dict[tuple[date, date], list[str]] = defaultdict(list)
-        for pair in self.pairs.values():
-            alike[pair.before, pair.after].append(pair.provider)
-        for (before, after), names in alike.items():
-            self._add(Comparison(before, replace(selection, providers=names), after))
-        causes = [PROVIDER, *REASONS]
-        self.rows.sort(
-            key=lambda row: (causes.index(row["cause"]), not moved(row, ""), row["country"], row["provider"])
-        )
-
-    def _add(self, comparison: Comparison) -> None:
-        dates = ("observed_before", "observed_after")
-        zones = comparison.by_zone()
-        rows = zones.group_by(*_ALIKE, *_TIERS, *(name for name in dates if name in zones), maintain_order=True)
-        for row in rows.agg(zones=pl.col("zone_id")).to_dicts():
-            self.rows.append({name: getattr(self.pairs[row["provider"]], name) for name in dates} | row)
+        if not self.pairs:
+            return
+        zones = self._read(selection, "compare_zones").sort("country", "provider", "zone_id")
+        cause = pl.col("cause").cast(pl.Enum([PROVIDER, *REASONS]))
+        rows = zones.group_by(*_ALIKE, *_TIERS, maintain_order=True).agg(zones=pl.col("zone_id"))
+        self.rows = rows.sort(
+            cause, pl.col("tier_before").eq_missing(pl.col("tier_after")), maintain_order=True
+        ).to_dicts()
         # A region that is carried has the same data on both days, which shows no change.
-        renewed = comparison.sides.filter("like_for_like", "renewed")
+        renewed = self._read(selection, "zone_sides").filter("like_for_like", "renewed")
         days = renewed.group_by("provider", "country").agg(first=pl.min("observed_on"), last=pl.max("observed_on"))
-        for provider, country, first, last in days.rows():
-            self._compared[provider, country] = first, last
+        self._compared = {(provider, country): (first, last) for provider, country, first, last in days.rows()}
+
+    def _read(self, selection: Selection, macro: str) -> pl.DataFrame:
+        """A macro of `compare`, for every pair in one query, since planning it takes longer than running it."""
+        pairs = (
+            f"({literal(pair.provider)}, DATE '{pair.before}', DATE '{pair.after}')" for pair in self.pairs.values()
+        )
+        query = f"""
+            WITH chosen(provider, before_day, after_day) AS (VALUES {", ".join(pairs)})
+            SELECT found.*
+            FROM (SELECT list(provider) AS whose, before_day, after_day FROM chosen GROUP BY ALL) AS pair,
+                {macro}(
+                    pair.before_day, pair.after_day, last_known := {selection.last_known},
+                    max_age := {selection.max_age}, until := DATE '{selection.day}'
+                ) AS found
+            WHERE list_contains(pair.whose, found.provider)
+        """
+        return pl.DataFrame(selection.con.sql(query))
 
     def made(self, provider: str | None = None, country: str | None = None, cause: str = PROVIDER) -> list[Row]:
         """The rows with a cause, by default those that a provider made."""

@@ -54,7 +54,8 @@ const readers = {
 
 function offered(menu, text, unknown) {
   const options = [...menu.options];
-  const found = options.find((option) => [option.value, option.text].some((name) => spelling(name) === spelling(text)));
+  const isNamed = (option) => [option.value, option.text].some((name) => spelling(name) === spelling(text));
+  const found = options.find((option) => option.value === text) ?? options.find(isNamed);
   if (found) return found.value;
   const shown = options.find((option) => option.value === defaults[menu.dataset.state]).text;
   unknown.push(`This page has no ${menu.dataset.state} “${text}”, so it shows “${shown}”.`);
