@@ -19,6 +19,7 @@ from compute_assets_tests.providers.pulls import expected, fetch, limits, observ
 from compute_assets_tests.support import s3
 from compute_assets_tests.support.processes import run_command, wait_for
 from compute_assets_tests.support.replay import server_for
+from compute_assets_tests.support.shared import ROOT
 from compute_assets_tests.support.synthetic import catalogue, publish
 
 pytestmark = [pytest.mark.usefixtures("child_process"), pytest.mark.slow]
@@ -219,3 +220,10 @@ Role.get_credentials = lambda self: refreshable.Credentials(access_key_id=self._
         assert api.probe("alibaba", Settings(role | {"COMPUTE_ASSETS_ALIBABA_ENDPOINT": server.url})) is None
 
     assert "Credential=role_arn," in server.log[0][1].headers["Authorization"]
+
+
+def test_the_child_imports_this_copy_of_the_package_and_not_an_installed_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT), str(tmp_path)]))
+
+    assert process._import_path().split(os.pathsep)[:2] == [str(ROOT), str(tmp_path)]
