@@ -125,7 +125,7 @@ def _side_by_side(selection: Selection, places: list[str], extended: bool) -> An
         shares = selection.counted("country_shares")["country", "tier", f"{'extended_' if extended else ''}zone_count"]
         counts = {(place, tier): str(zones) for place, tier, zones in shares.rows()}
         premiums = {row["country"]: row for row in subject.rows("premium").to_dicts()}
-        columns = {}
+        columns: dict[str, list[str]] = {}
         for place, row in zip(places, profiles, strict=True):
             seen = {f"Seen: {name}": counts.get((place, tier), "-") for tier, name in profile_text.TIER_NAMES.items()}
             cells = country_table.column(row, premiums.get(place)) | seen

@@ -21,11 +21,12 @@ def price(publication: Publication, scheme: Scheme, code: str) -> str | None:
             f"{words.provider_name(row['provider'])}, as of {words.long_date(row['observed_on'])}{stock})"
         )
     said = [f"The lowest known list price for an hour of a Tier 1 chip is {', or '.join(offers)}."] if offers else []
-    if code != BASE_COUNTRY and (row := publication.premiums.get(code)):
-        dates = words.span(row["observed_from"], row["observed_to"])
+    if code != BASE_COUNTRY and (premium := publication.premiums.get(code)):
+        types = plural(premium["pair_count"], "machine type")
+        whose = words.provider_names(set(premium["providers"].split(",")))
+        dates = words.span(premium["observed_from"], premium["observed_to"])
         said.append(
-            f"The same machines cost {more_or_less(row['price_premium'])} ({plural(row['pair_count'], 'machine type')} "
-            f"at {words.provider_names(set(row['providers'].split(',')))}, as of {dates})."
+            f"The same machines cost {more_or_less(premium['price_premium'])} ({types} at {whose}, as of {dates})."
         )
     return " ".join(said) or None
 
