@@ -83,11 +83,10 @@ def _failed(how: str) -> bytes:
 def _import_path() -> str:
     """This process's own, without the working directory unless this package is there."""
     folders = map(Path, [*os.environ.get("PYTHONPATH", "").split(os.pathsep), *sys.path])
-    home = Path(__file__).parents[2]
-    # Where it is there, it keeps its place, or the child could import another copy that is installed.
-    left_out = None if home.resolve() == Path.cwd() else Path.cwd()
-    kept = [folder for folder in folders if folder.is_absolute() and folder.resolve() != left_out]
-    return os.pathsep.join(map(str, dict.fromkeys([*kept, home])))
+    own = Path(__file__).parents[2]
+    unwanted = {Path.cwd()} - {own.resolve()}
+    kept = [folder for folder in folders if folder.is_absolute() and folder.resolve() not in unwanted]
+    return os.pathsep.join(map(str, dict.fromkeys([*kept, own])))
 
 
 def _main(name: str, task: str) -> None:

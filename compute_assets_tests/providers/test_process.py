@@ -227,3 +227,12 @@ def test_the_child_imports_this_copy_of_the_package_and_not_an_installed_one(tmp
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT), str(tmp_path)]))
 
     assert process._import_path().split(os.pathsep)[:2] == [str(ROOT), str(tmp_path)]
+
+
+def test_in_a_checkout_the_child_runs_that_checkout_and_not_another_that_is_installed(tmp_path, monkeypatch):
+    (tmp_path / "compute_assets").mkdir()
+    (tmp_path / "compute_assets/__init__.py").write_text("raise SystemExit(1)")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([os.environ["PYTHONPATH"], str(tmp_path)]))
+    monkeypatch.chdir(ROOT)
+    with server_for("exoscale") as server:
+        assert observed(pull(server)) == expected(server)
