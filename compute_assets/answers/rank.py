@@ -181,7 +181,7 @@ def _layout(selection: Selection, rows: pl.DataFrame, by: str) -> Iterator[Block
     if measure.of_prices:
         yield measure.meaning
         return
-    asked = " and ".join([*selection.groups, *(selection.countries or ())])
+    asked = ", ".join([*selection.groups, *(selection.countries or ())])
     whose = f"Over {asked or 'the countries listed'}" if estimate else f"Total of {asked or 'all countries'}"
     total, bound = rows["total", "total_bound"].row(0) if rows.height else (None, None)
     yield f"{whose}, {measure.meaning}: {_figure(measure, total, bound)}"

@@ -24,6 +24,7 @@ from compute_assets.text import plural, some
 
 commands = typer.Typer()
 
+_NOT_TRIED = "Nothing was recomputed."
 _PROBLEMS_SHOWN = 10
 
 
@@ -66,8 +67,9 @@ def verify(
     if context and context.problems:
         raise typer.Exit(1)
     if context:
-        how = "and it was reproduced from its raw pulls" if context.reproduced else "but it was not reproduced"
-        print(f"The context of {context.published_at:%Y-%m-%d}: {context.files_checked} files are intact, {how}.")
+        otherwise = f". {_NOT_TRIED}" if intact_only else ", but it was not reproduced."
+        how = ", and it was reproduced from its raw pulls." if context.reproduced else otherwise
+        print(f"The context of {context.published_at:%Y-%m-%d}: {context.files_checked} files are intact{how}")
 
 
 def _verify_one(store: Backend, verifier: Verifier, day: date | None, named: Snapshot | None) -> None:
@@ -144,4 +146,6 @@ def _describe(verdict: Verdict) -> str:
     files = f"{verdict.files_checked} files are intact"
     if verdict.reproduced:
         return f"{name} is verified: {files}, and it was reproduced from its raw pulls."
-    return f"{name}: {files}, but it was not reproduced. {verdict.why_not_reproduced}".strip()
+    if verdict.why_not_reproduced:
+        return f"{name}: {files}, but it was not reproduced. {verdict.why_not_reproduced}"
+    return f"{name}: {files}. {_NOT_TRIED}"
