@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo world ui install install-dev test test-rest test-slow test-browser test-install test-faults test-cluster test-compatibility lint format docs bench stack constraints
+.PHONY: demo world ui install install-dev test test-rest test-slow test-browser test-install test-faults test-cluster test-compatibility lint format docs examples bench stack constraints
 
 demo: install  ## Publish the bundled AWS catalogue and print the country table
 	@$(BIN)/compute-assets demo
@@ -51,8 +51,11 @@ format: install-dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-docs: install  ## Write the data dictionary from the schemas
-	$(BIN)/python -m compute_assets.schemas.dictionary > docs/data-dictionary.md
+docs: install  ## Write the manual's reference pages from the code
+	$(BIN)/python -m tools.reference
+
+examples: install-dev  ## Run the manual's examples, and write what they print into it
+	REWRITE_EXAMPLES=1 $(PYTEST) -m slow compute_assets_tests/manual
 
 bench: install-dev
 	@$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/plain

@@ -29,7 +29,7 @@ _OTHERS = {
     "rebuild": (_MAINTAIN, "Recompute stored days with the current seeds, offline.", "history"),
     "classify": (_MAINTAIN, "Show the chip and the tiers that a provider's spelling gets.", "classify"),
 }
-_LISTED = QUESTIONS | {name: (job, summary) for name, (job, summary, _) in _OTHERS.items()}
+LISTED = QUESTIONS | {name: (job, summary) for name, (job, summary, _) in _OTHERS.items()}
 
 
 @cache
@@ -48,10 +48,10 @@ class _ByName(Mapping[str, Any]):
         return command(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_LISTED)
+        return iter(LISTED)
 
     def __len__(self) -> int:
-        return len(_LISTED)
+        return len(LISTED)
 
 
 class Commands(TyperGroup):
@@ -60,11 +60,11 @@ class Commands(TyperGroup):
         self.commands = _ByName()  # type: ignore[assignment]
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(_LISTED)
+        return list(LISTED)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, _LISTED))
-        for heading in dict.fromkeys(job for job, _ in _LISTED.values()):
-            rows = [(name.ljust(width), summary) for name, (job, summary) in _LISTED.items() if job == heading]
+        width = max(map(len, LISTED))
+        for heading in dict.fromkeys(job for job, _ in LISTED.values()):
+            rows = [(name.ljust(width), summary) for name, (job, summary) in LISTED.items() if job == heading]
             with formatter.section(heading):
                 formatter.write_dl(rows)

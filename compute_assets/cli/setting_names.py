@@ -1,27 +1,63 @@
-"""The one list of COMPUTE_ASSETS_ settings, so that a mistyped one is never passed over."""
+"""The one list of COMPUTE_ASSETS_ settings, which the manual shows. A mistyped one is never passed over."""
 
 import difflib
 from collections.abc import Collection
-from dataclasses import fields
 
 from compute_assets.errors import InputError
 from compute_assets.reference.shipped import shipped_pairs
 from compute_assets.settings import PREFIX
 
-_NAMES = {
-    "CACHE", "EPOCH_ENDPOINT", "GIT_BASE", "INSTANCE_CREDENTIALS", "POSTGRES_URL", "PRICES", "PROVIDERS", "REDIS_URL",
-    "REPORT_URL", "REQUIRE", "S3_ACCESS_KEY_ID", "S3_ALLOW_HTTP", "S3_ENDPOINT", "S3_REGION", "S3_SECRET_ACCESS_KEY",
-    "S3_TIMEOUT", "SCHEDULE", "SEEDS", "SOURCE", "STORE", "TENCENT_DOMAIN", "WEBHOOK_URL", "WORKER_TIMEOUT",
-}  # fmt: skip
+SETTINGS = {
+    "General": {
+        "STORE": "A folder, `s3://bucket/prefix`, or a site's address to read. Default: `./data`.",
+        "PROVIDERS": "What to pull, separated by commas, or `all`. Default: the method's seven, those that need no "
+        "key, and any with credentials.",
+        "SOURCE": "`api` or `archive`, to pull only that kind.",
+        "REQUIRE": "Providers without which a run fails.",
+        "PRICES": "`off` pulls no price list. Prices inside a catalogue or an import are still read.",
+        "SEEDS": "A folder of files that override the seeds.",
+        "CACHE": "Local copies of remote stores. Delete it freely while nothing runs. "
+        "Default: `~/.cache/compute-assets`.",
+        "GIT_BASE": "The URL or folder that holds the archives, or `off`. Default: `https://github.com`.",
+        "EPOCH_ENDPOINT": "Default: `https://epoch.ai`.",
+        "TENCENT_DOMAIN": "`intl.tencentcloudapi.com` for Tencent's international site.",
+        "INSTANCE_CREDENTIALS": "`true` lets SDKs use the machine's identity. Otherwise no metadata address is "
+        "contacted.",
+        "SCHEDULE": "A cron expression in UTC. It turns the schedules on.",
+        "WEBHOOK_URL": "Where alerts are posted.",
+        "REPORT_URL": "Where the UI links to, if you serve `report.html` yourself.",
+    },
+    "Limits of a pull": {
+        "REQUEST_TIMEOUT": "Seconds for one request, to its last byte.",
+        "PULL_TIMEOUT": "Seconds for one provider. Regions finished by then are kept.",
+        "ATTEMPTS": "Tries of one request, doubled while it is throttled.",
+        "BACKOFF": "Seconds before the second try. Waits double up to 60, unless the server names one.",
+        "MAX_PAGES": "Pages of one listing.",
+        "MAX_REPLY_MB": "The size of one reply. A whole listing may take four times that.",
+    },
+    "A store on S3": {
+        "S3_ENDPOINT": "Default: `AWS_ENDPOINT_URL_S3`, `AWS_ENDPOINT_URL`, the profile's, or Amazon's.",
+        "S3_REGION": "Default: `AWS_REGION`, `AWS_DEFAULT_REGION`, or the profile's.",
+        "S3_ACCESS_KEY_ID": "A key for the store alone. AWS's own variables also turn on the EC2 collector.",
+        "S3_SECRET_ACCESS_KEY": "Its secret.",
+        "S3_ALLOW_HTTP": "`true` allows plain HTTP beyond loopback.",
+        "S3_TIMEOUT": "Seconds for one file or listing. Default: 600.",
+    },
+    "Several machines": {
+        "POSTGRES_URL": "`postgresql+psycopg2://user:password@host:5432/database`",
+        "REDIS_URL": "`redis://:password@host:6379/0`",
+        "WORKER_TIMEOUT": "Seconds of silence before a worker counts as dead. Use one value everywhere. Default: 60.",
+    },
+}
+"""By heading. The limits take their defaults from `collect.limits.Limits`."""
+
+_NAMES = {name for group in SETTINGS.values() for name in group}
 _SLIP = 0.8
 
 
 def known_settings() -> set[str]:
-    """Without the prefix. Each built-in provider has an endpoint, and each limit of a pull is a setting."""
-    from compute_assets.collect.limits import Limits
-
-    endpoints = (f"{provider}_endpoint" for provider, _ in shipped_pairs("providers", "provider", "name"))
-    return _NAMES | {name.upper() for name in (*endpoints, *(limit.name for limit in fields(Limits)))}
+    """Without the prefix. Each built-in provider also has an endpoint."""
+    return _NAMES | {f"{provider.upper()}_ENDPOINT" for provider, _ in shipped_pairs("providers", "provider", "name")}
 
 
 def unknown_settings(variables: Collection[str]) -> list[str]:

@@ -12,7 +12,6 @@ from compute_assets.definitions import daily_partitions, defs
 from compute_assets.defs.jobs import daily_schedule
 from compute_assets.launch.instance import LOCATION, PROCESS_TAG, open_instance, this_process
 from compute_assets.pipeline.tables import TABLES
-from compute_assets.schemas import dictionary
 from compute_assets.settings import Settings
 from compute_assets_tests.support.processes import run_command
 from compute_assets_tests.support.shared import ROOT
@@ -61,10 +60,6 @@ def test_the_run_of_a_killed_command_is_marked_failed_and_a_live_one_is_not(stor
             instance.add_run(dg.DagsterRun(name, tags={PROCESS_TAG: process}))
     with open_instance(settings, store) as instance:
         assert {run.job_name: run.is_failure for run in instance.get_runs()} == {"live": False, "dead": True}
-
-
-def test_the_data_dictionary_is_current():
-    assert (ROOT / "docs" / "data-dictionary.md").read_text() == dictionary.markdown(), "Run `make docs`."
 
 
 def test_the_commands_and_the_workspace_name_the_same_code_location():

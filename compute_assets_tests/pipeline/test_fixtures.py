@@ -9,26 +9,19 @@ from compute_assets.catalogue import Catalogue, Offering
 from compute_assets.providers.registry import PROVIDERS
 from compute_assets.reference.seeds import load_seeds
 from compute_assets.transforms.identity import METHOD_DIGESTS, METHOD_VERSION
-from compute_assets_tests.support.fixtures import ARCHIVES, FIXTURES, fixture_tables, seeds_of_format_1
+from compute_assets_tests.support.fixtures import ARCHIVES, FIXTURES, fixture_rows, fixture_tables, seeds_of_format_1
 
 # A fixture joins this list when the method version is next raised.
 PINNED = (
     *("alibaba", "aws", "azure", "baidu", "coreweave", "exoscale", "gcp", "huawei", "oracle", "tencent"),
     *("moto", "skypilot", "azure_locator", "nebius", "scaleway"),
 )
-ZONE = ["provider", "zone_id"]
-
-
-def rows(tables):
-    zones = tables["zones"].select(*ZONE, "region", "country", "excluded_because")
-    tiered = zones.join(tables["zone_tiers"].select(*ZONE, "tier"), on=ZONE, how="left", maintain_order="left")
-    offerings = tables["zone_instances"].drop("snapshot_date")
-    return tiered.join(offerings, on=ZONE, how="left", maintain_order="left_right").write_csv()
 
 
 @pytest.mark.parametrize("name", [*PROVIDERS, *ARCHIVES])
 def test_a_raw_pull_gives_its_expected_rows(name, store_path):
-    assert rows(fixture_tables(name, store_path, load_seeds())) == (FIXTURES / name / "expected.csv").read_text()
+    rows = fixture_rows(fixture_tables(name, store_path, load_seeds()))
+    assert rows == (FIXTURES / name / "expected.csv").read_text()
 
 
 def method_digest(store_path):

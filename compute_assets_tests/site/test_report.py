@@ -105,7 +105,7 @@ def test_a_days_own_id_gives_that_day_alone(cli):
 
 @on_three_days
 def test_a_section_is_one_file_as_the_manual_shows(cli, tmp_path, monkeypatch):
-    manual = (Path(compute_assets.__file__).parents[1] / "docs/publishing.md").read_text()
+    manual = (Path(compute_assets.__file__).parents[1] / "docs/architecture.md").read_text()
     folder = shutil.copytree(templates.HERE, tmp_path / "templates")
     (folder / "page/sections/25_ranking.html").write_text(re.search("```jinja(.*?)```", manual, re.DOTALL)[1])
     monkeypatch.setattr(templates, "HERE", folder)

@@ -17,6 +17,7 @@ from compute_assets.store.local import LocalBackend
 
 TESTS = Path(__file__).parent.parent
 FIXTURES = TESTS / "fixtures"
+ZONE = ["provider", "zone_id"]
 DAY = date(2026, 12, 1)
 ARCHIVES = {
     "moto": ("aws", "getmoto/moto"),
@@ -45,3 +46,11 @@ def fixture_tables(name, store_path, seeds):
     parsed = Observations(LocalBackend(store_path, durable=False))
     pull = record(parsed, provider, DAY, source, Fetched(reference, noon, files))
     return make_day(DayInputs(DAY, {provider: pull}, seeds, parsed), check=False)
+
+
+def fixture_rows(tables):
+    """What `expected.csv` holds."""
+    zones = tables["zones"].select(*ZONE, "region", "country", "excluded_because")
+    tiered = zones.join(tables["zone_tiers"].select(*ZONE, "tier"), on=ZONE, how="left", maintain_order="left")
+    offerings = tables["zone_instances"].drop("snapshot_date")
+    return tiered.join(offerings, on=ZONE, how="left", maintain_order="left_right").write_csv()
