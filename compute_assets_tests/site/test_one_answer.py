@@ -136,8 +136,8 @@ def test_the_first_page(written, macros):
 
 def test_each_countrys_page(written, macros):
     ranks = dict(compute_assets.rank()["country", "rank"].rows())
-    assert {path.stem for path in written.glob("site/countries/*")} == macros.keys() - {"ZZ"}
-    for path in written.glob("site/countries/*"):
+    assert {path.stem for path in written.glob("site/countries/*.html")} == macros.keys() - {"ZZ"}
+    for path in written.glob("site/countries/*.html"):
         page, expected = html.unescape(by_the_method(path.read_text())), macros[path.stem]
         zones = re.findall(
             r'<td>([^<]*)</td><td data-label="Provider">([^<]*)</td><td data-label="Tier"[^>]*>([^<]*)', page
