@@ -26,7 +26,7 @@ _OTHERS = {
     "context": (_GET, "Pull and publish estimates of capacity, energy and population.", "context"),
     "doctor": (_MAINTAIN, "Check each provider's credentials with a few cheap calls, and say what to set.", "doctor"),
     "ui": (_MAINTAIN, "Start the Dagster UI and its daemon.", "run"),
-    "rebuild": (_MAINTAIN, "Recompute stored days with the current seeds, offline.", "history"),
+    "rebuild": (_MAINTAIN, "Repair stored days, and recompute them with the current seeds, offline.", "history"),
     "classify": (_MAINTAIN, "Show the chip and the tiers that a provider's spelling gets.", "classify"),
 }
 LISTED = QUESTIONS | {name: (job, summary) for name, (job, summary, _) in _OTHERS.items()}

@@ -70,7 +70,8 @@ def test_python_gets_a_frame_that_can_be_cited(caplog):
 @pytest.mark.parametrize("name", QUESTIONS)
 def test_a_function_takes_the_options_of_its_command(name):
     function, command = getattr(compute_assets, name), typer.main.get_command(build_app()).commands[name]
-    keywords = set(inspect.signature(function).parameters) - {"store", "observed_only"}
+    # `country("DE", "FR")` takes its further names as `*more`.
+    keywords = set(inspect.signature(function).parameters) - {"observed_only", "more"}
     assert keywords == {parameter.name for parameter in command.params} - {"form", "verbose", "quiet"}
     assert function.__name__ == name and "snapshot" in keywords
 

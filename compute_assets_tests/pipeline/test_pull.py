@@ -1,6 +1,5 @@
 """Which source a day comes from, and which pull is current. Replies and archives are SYNTHETIC."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -13,7 +12,6 @@ from compute_assets.pipeline.day import NothingObservedError
 from compute_assets.pipeline.pull import choose_providers, read_again
 from compute_assets.settings import Settings
 from compute_assets.sources import bundled
-from compute_assets.sources.registry import SOURCES
 from compute_assets.store import pulls
 from compute_assets_tests.support.marts import cut_short, files, query, tiers
 from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree
@@ -153,6 +151,7 @@ def test_the_demo_never_displaces_real_collection(store_path, pull):
         pull(YESTERDAY - timedelta(days=400), sources=["bundled"])
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 def test_a_parser_that_breaks_on_one_provider_does_not_stop_the_others(store_path):
     broken = catalogue({Region("europe-west1"): {"b": []}})
     broken.add_offering(Offering("odd", family=7), ["b"])
@@ -188,7 +187,7 @@ def test_a_zone_that_lists_nothing_makes_a_pull_worth_repeating_and_worse(store_
 
 def test_a_fixed_parser_brings_back_a_pull_that_could_not_be_read(store_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setitem(SOURCES, "api", replace(SOURCES["api"], parse=lambda pull, files: 1 / 0))
+        patch.setattr("compute_assets.sources.synthetic.parse", lambda content: 1 / 0)
         Writer(store_path).record(YESTERDAY, "aws", regions(2))
     fixed = Writer(store_path)
     fixed.record(YESTERDAY, "aws", regions(1), "archive")

@@ -1,6 +1,7 @@
 """The store's guarantees, on SYNTHETIC days."""
 
 import dataclasses
+import functools
 import json
 import shutil
 import subprocess
@@ -51,7 +52,8 @@ def test_the_file_works_alone_with_comments_and_in_an_old_format(store_path, tmp
                 "SELECT column_name, comment FROM duckdb_columns() WHERE table_name = ? ORDER BY column_index", [table]
             ).fetchall()
             assert [name for name, comment in described if comment] == list(dtypes(schema))
-            assert con.execute(f"FROM {table}").fetchall()
+            # The last two need Google's list by region, and a price in the United States.
+            assert con.execute(f"FROM {table}").fetchall() or table in ("region_listings", "country_premiums")
     # Bytes 12 to 20 of the header hold the storage version; 64 is that of DuckDB 1.0.
     assert int.from_bytes((tmp_path / "alone.duckdb").read_bytes()[12:20], "little") == 64
 
@@ -89,13 +91,13 @@ def test_the_same_content_gives_the_same_id_whenever_it_was_fetched(published, s
 
 
 def test_a_failed_check_publishes_nothing(published, store_path, monkeypatch):
-    def halved(zone_tiers, coverage, countries, real=TABLES["country_shares"].transform):
-        return real(zone_tiers, coverage, countries).with_columns(pl.col("share") / 2)
+    real = TABLES["country_shares"].transform
 
-    spoilt = dataclasses.replace(
-        TABLES["country_shares"],
-        transform=lambda zone_tiers, coverage, countries: halved(zone_tiers, coverage, countries),
-    )
+    @functools.wraps(real)
+    def halved(*inputs):
+        return real(*inputs).with_columns(pl.col("share") / 2)
+
+    spoilt = dataclasses.replace(TABLES["country_shares"], transform=halved)
     monkeypatch.setitem(TABLES, "country_shares", spoilt)
     before = everything()
     for day in (FIRST, SECOND):

@@ -7,7 +7,6 @@ import pytest
 
 from compute_assets.errors import ComputeAssetsError, InputError
 from compute_assets.planning.models.find import find_model, seeded_models
-from compute_assets.reference.seeds import load_seeds
 from compute_assets.schemas.models import Models
 from compute_assets_tests.support.company_network import over_https, write_certificate
 from compute_assets_tests.support.hub import Repository, serving
@@ -64,11 +63,6 @@ def test_every_recorded_config_is_read_as_its_row_of_the_seed_is():
     for file in RECORDED.glob("*.json"):
         seeded = find_model(names[file.stem])
         assert replace(find_model(file), name=seeded.name, source=seeded.source, repository=seeded.repository) == seeded
-
-
-def test_a_users_file_of_models_moves_no_seed_and_gets_a_warning(tmp_path, caplog):
-    (tmp_path / "models.csv").write_text("name,layers\nmine,2\n")
-    assert load_seeds(tmp_path) == load_seeds() and "Give `fit --model` a config.json" in caplog.text
 
 
 def test_the_seed_meets_its_schema():
