@@ -3,6 +3,7 @@
 import hashlib
 from functools import cache
 from pathlib import Path
+from string import Template
 
 from compute_assets.marts.known import STEPS, values
 from compute_assets.steps import as_one_query, filled
@@ -48,7 +49,8 @@ def stored_sql() -> str:
             parts += [_as_of_macro(name, query, comment) for name, (query, comment) in _AS_OF.items()]
     chosen = "coalesce(list_contains(CAST(providers AS VARCHAR[]), provider), true)"
     of_a_month = filled(STEPS, **values("days.known_on", "CAST(max_age AS INTEGER)", chosen=chosen))
-    return "\n".join(parts).replace("$country_month", as_one_query(of_a_month, "FROM the_country_month"))
+    queries = {name: as_one_query(of_a_month, f"FROM the_{name}") for name in ("country_month", "price_lists")}
+    return Template("\n".join(parts)).safe_substitute(queries)
 
 
 @cache

@@ -9,47 +9,59 @@ from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+import polars as pl
+
 from compute_assets.answers import credits
 from compute_assets.answers.profile_text import TIER_NAMES
-from compute_assets.marts.selection import Selection
 from compute_assets.site import words
+from compute_assets.site.changes import PROVIDER
 from compute_assets.site.publication import Publication
 from compute_assets.text import plural, printable, some
 from compute_assets.vocabulary import UNKNOWN_COUNTRY
 
 FEED = "feed.xml"
 _MOST_ENTRIES = 50
-# The newest days on which a provider's zones or chips differ from its last, each with the snapshot before it.
-_DAYS = """
-WITH offers AS (
-    SELECT snapshot_date, provider, bit_xor(hash(zone_id, accelerator_model)) AS offer
+# The zones whose provider changed their chips from one observation to the next, by the rule of `compare`. To call that
+# for each day would take time and memory by the square of the days.
+_CHIPS_CHANGED = """
+WITH steps AS MATERIALIZED (
+    SELECT provider, zone_id, snapshot_date AS day, lag(snapshot_date) OVER of_zone AS day_before
+    FROM zone_tiers
+    WHERE snapshot_date <= $day
+    WINDOW of_zone AS (PARTITION BY provider, zone_id ORDER BY snapshot_date)
+    QUALIFY accelerator_offer_hash IS DISTINCT FROM lag(accelerator_offer_hash) OVER of_zone
+        AND day - day_before <= $max_age
+),
+chips AS MATERIALIZED (
+    SELECT
+        provider, zone_id, day, day_before,
+        coalesce(list(accelerator_model ORDER BY accelerator_model) FILTER (first = day), []) AS added,
+        coalesce(list(accelerator_model ORDER BY accelerator_model) FILTER (last < day), []) AS removed,
+        list(accelerator_model) AS either_day
     FROM (
-        SELECT snapshot_date, provider, zone_id, '' AS accelerator_model FROM zone_tiers
-        UNION SELECT snapshot_date, provider, zone_id, accelerator_model FROM zone_accelerators
+        SELECT
+            provider, zone_id, day, day_before, accelerator_model,
+            min(snapshot_date) AS first, max(snapshot_date) AS last
+        FROM (SELECT *, unnest([day_before, day]) AS snapshot_date FROM steps)
+        JOIN zone_accelerators USING (snapshot_date, provider, zone_id)
+        GROUP BY ALL
     )
-    WHERE snapshot_date <= $day GROUP BY ALL
+    GROUP BY ALL HAVING bool_or(first = last)
+),
+states AS MATERIALIZED (
+    FROM zone_states(dates := (SELECT list(day) FROM (SELECT day FROM chips UNION SELECT day_before FROM chips)))
 )
-SELECT snapshot_date, before
-FROM (SELECT snapshot_date, lag(snapshot_date) OVER (ORDER BY snapshot_date) AS before FROM snapshots)
-SEMI JOIN (
-    FROM offers QUALIFY offer <> lag(offer) OVER (PARTITION BY provider ORDER BY snapshot_date)
-) USING (snapshot_date)
-ORDER BY snapshot_date DESC LIMIT $most
-"""
-_CHANGES = """
 SELECT
-    pair.after_day AS day, provider, country, tier_before, tier_after, accelerators_added, accelerators_removed,
-    list(zone_id ORDER BY zone_id) AS zones,
-    max(observed_before) AS observed_before, max(observed_after) AS observed_after
-FROM (SELECT unnest($befores) AS before_day, unnest($afters) AS after_day) AS pair,
-    compare_zones(pair.before_day, pair.after_day, last_known := true, max_age := $max_age, until := pair.after_day)
-WHERE cause = 'provider'
-GROUP BY ALL
-ORDER BY zones
+    day, c.provider, c.zone_id, a.country, b.tier AS tier_before, a.tier AS tier_after, added, removed,
+    data_date(day_before, b.observed_at) AS observed_before, data_date(day, a.observed_at) AS observed_after
+FROM chips AS c
+JOIN states AS b ON b.snapshot_date = day_before AND b.provider = c.provider AND b.zone_id = c.zone_id
+JOIN states AS a ON a.snapshot_date = day AND a.provider = c.provider AND a.zone_id = c.zone_id
+WHERE change_cause(b, a, added, removed, seeds_differ_on(either_day, b.rules, a.rules), false) = 'provider'
 """
 _ARRIVALS = """
 SELECT first_seen, unnest(providers) AS provider, country, accelerator_model, seen_in
-FROM first_sightings(until := $day) WHERE is_arrival AND first_seen >= $since ORDER BY ALL
+FROM first_sightings(until := $day) WHERE is_arrival ORDER BY ALL
 """
 
 
@@ -125,29 +137,28 @@ class Feeds:
         """By day and provider, the newest first, and then by country."""
         chosen, names = self.publication.selection, self.publication.names
         found: dict[tuple[date, str], dict[str, _News]] = defaultdict(lambda: defaultdict(_News))
-        days = dict(chosen.con.execute(_DAYS, {"day": chosen.day, "most": _MOST_ENTRIES}).fetchall())
-        for row in _changes(chosen, days):
+        for row in _changes(self.publication):
             news = found[row["day"], row["provider"]][row["country"]]
             news.zones += len(row["zones"])
             news.sentences.append(_sentence(row, names.get(row["country"], row["country"])))
-        since = min(days) if len(days) == _MOST_ENTRIES else date.min
-        for day, provider, code, model, seen_in in chosen.con.execute(
-            _ARRIVALS, {"day": chosen.day, "since": since}
-        ).fetchall():
+        for day, provider, code, model, seen_in in chosen.con.execute(_ARRIVALS, {"day": chosen.day}).fetchall():
             where = ", in the region" if seen_in == "region" else ""
             sentence = f"{model} was seen in {names.get(code, code)} for the first time{where}."
             found[day, provider][code].sentences.append(sentence)
         return dict(sorted(found.items(), key=lambda item: item[0], reverse=True))
 
 
-def _changes(selection: Selection, days: dict[date, date]) -> list[dict[str, Any]]:
-    """What `compare` puts down to a provider, from the snapshot before each day. Changes of tier come first."""
-    if not days:
-        return []
-    given = {"befores": list(days.values()), "afters": list(days), "max_age": selection.max_age}
-    rows = selection.con.sql(_CHANGES, params=given)
-    found = (dict(zip(rows.columns, row, strict=True)) for row in rows.fetchall())
-    return sorted(found, key=lambda row: row["tier_before"] == row["tier_after"])
+def _changes(publication: Publication) -> list[dict[str, Any]]:
+    """What `compare` puts down to a provider. Zones that changed alike are one row, and changes of tier come first."""
+    chosen, zone = publication.selection, ["day", "provider", "zone_id"]
+    chips = pl.DataFrame(chosen.con.sql(_CHIPS_CHANGED, params={"day": chosen.day, "max_age": chosen.max_age}))
+    before, after = pl.col("tier_before"), pl.col("tier_after")
+    moves = publication.history.moves.rename({"snapshot_date": "day"}).filter(before.is_null() | after.is_null())
+    came_or_went = moves.filter(cause=PROVIDER).select(*zone, "country", before, after)
+    # A zone that closed and opened again is told of as that, and not by its chips.
+    stayed = chips.join(moves.filter(before.is_null(), cause=PROVIDER), on=zone, how="anti")
+    rows = pl.concat([stayed, came_or_went], how="diagonal_relaxed").sort(before.eq_missing(after), "zone_id")
+    return rows.group_by(pl.exclude("zone_id"), maintain_order=True).agg(zones="zone_id").to_dicts()
 
 
 def _sentence(row: dict[str, Any], place: str) -> str:
@@ -158,13 +169,13 @@ def _sentence(row: dict[str, Any], place: str) -> str:
         done = [f"appeared as {after}"]
     else:
         done = [f"went from {before} to {after}"] if before != after else []
-    for verb, column in (("gained", "accelerators_added"), ("lost", "accelerators_removed")):
+    for verb, column in (("gained", "added"), ("lost", "removed")):
         if row[column] and after:
             done.append(f"{verb} {words.joined(row[column])}")
     first, last = (row[column] and words.long_date(row[column]) for column in ("observed_before", "observed_after"))
     when = f", between {first} and {last}" if first and last else ""
     zones = f"{plural(len(row['zones']), 'zone')} ({some(row['zones'], 3)})"
-    *first_things, last_thing = done or ["changed its extended tier or its country"]
+    *first_things, last_thing = done
     did = f"{', '.join(first_things)}, and {last_thing}" if first_things else last_thing
     return f"In {place}, {zones} {did}{when}."
 

@@ -56,7 +56,7 @@ def _build(publication: Publication, groups: Mapping[str, list[str]], folder: Pa
     for name, document in feed.Feeds(publication, base, written.stamp).render(codes).items():
         (folder / name).write_bytes(document)
     made = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    marts = {"marts": written.published.model_dump(mode="json")} if written.published else {}
+    marts: Row = {"marts": written.published.model_dump(mode="json")} if written.published else {}
     write_listing(folder / CONTENTS, {"id": publication.selection.full_id, "files": made} | marts, made)
 
 

@@ -15,10 +15,10 @@ import compute_assets
 from compute_assets.answers import country
 from compute_assets.export.public import has_open_prices
 from compute_assets.marts.selection import select
-from compute_assets.site.words import provider_names
+from compute_assets.site.words import provider_name, provider_names
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.pages import by_the_method, page_data
-from compute_assets_tests.support.stores import AWS_ALONE, MAY
+from compute_assets_tests.support.stores import AUGUST, AWS_ALONE, MAY
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -170,3 +170,14 @@ def test_all_cite_the_id_that_gives_their_figures(written):
     for folder in ("export", "site/data"):
         package = json.loads((written / folder / "datapackage.json").read_text())
         assert package["id"] == cited and f"snapshot_id {cited}." in package["citation"]
+
+
+def test_the_feed_has_the_zones_that_compare_puts_down_to_each_provider(written, outage_store, use_store):
+    use_store(outage_store)
+    entry = r"<title>(.*) changed what it offers in (\d+) zone.*\s*<updated>(.{10})"
+    titles = re.findall(entry, (written / "site/feed.xml").read_text())
+    expected = []
+    for before, after in ((MAY, AUGUST), (AUGUST, AWS_ALONE)):
+        counts = compute_assets.compare(before, after).filter(cause="provider")["provider"].value_counts()
+        expected += [(provider_name(provider), str(zones), after) for provider, zones in counts.rows()]
+    assert sorted(titles) == sorted(expected) != []

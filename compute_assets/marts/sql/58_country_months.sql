@@ -16,9 +16,14 @@ months AS MATERIALIZED (
     LEFT JOIN snapshots ON snapshot_date BETWEEN least(month, ends_on - CAST(max_age AS INTEGER)) AND ends_on
     GROUP BY month
 ),
+days AS MATERIALIZED (SELECT DISTINCT known_on FROM months WHERE known_on IS NOT NULL),
+-- DuckDB pairs every row of a table with each of the days. So the steps below see only the prices that one of them takes.
+instance_prices AS MATERIALIZED (
+    FROM instance_prices WHERE snapshot_date IN (SELECT from_snapshot FROM days, LATERAL ($price_lists))
+),
 figures AS MATERIALIZED (
     SELECT known_on, f.*
-    FROM (SELECT DISTINCT known_on FROM months WHERE known_on IS NOT NULL) AS days, LATERAL ($country_month) AS f
+    FROM days, LATERAL ($country_month) AS f
 ),
 people AS (FROM country_context WHERE population IS NOT NULL)
 SELECT
