@@ -71,6 +71,11 @@ def write_data(selection: Selection, groups: Mapping[str, list[str]], codes: Col
         ],
         "by_day": [replace(table, stem=f"{BY_DAY}/{table.name}") for table in dated],
     }
+    # An empty file of prices would only look like a fault.
+    listed = {
+        name: [table for table in group if table.rows or not issubclass(table.schema, SCHEMAS[PRICES])]
+        for name, group in listed.items()
+    }
     chosen, stamp = [table for group in listed.values() for table in group], credits.stamp(selection)
     _write_tables(selection, days, chosen, without, stamp, folder)
     of_countries = _write_countries(selection, listed["panel"], codes, stamp, site)

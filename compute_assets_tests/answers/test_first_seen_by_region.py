@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 import compute_assets
+from compute_assets.answers.credits import stamp
 from compute_assets.catalogue import Catalogue
 from compute_assets.marts.selection import select
 from compute_assets.pipeline import parts
@@ -76,10 +77,12 @@ def test_the_command_the_view_and_the_feed_agree(store):
     assert sorted(compute_assets.gpus(first_seen=True, store=store).select(*columns, "is_bound").rows()) == view
     assert "unidentified" not in {row[0] for row in view}
     with select(store=store) as selection:
-        entries = feed.render(Publication(selection), "").decode().split("<entry>")[1:]
-    [india] = [entry for entry in entries if "India: NVIDIA H100 seen for the first time, in the region" in entry]
+        entries = (
+            feed.Feeds(Publication(selection), "", stamp(selection)).render([])[feed.FEED].decode().split("<entry>")[1:]
+        )
+    [india] = [entry for entry in entries if "NVIDIA H100 was seen in India for the first time, in the region" in entry]
     assert "<updated>2024-08-21" in india
-    assert "".join(entries).count("seen for the first time") == sum(not row[-1] for row in view)
+    assert "".join(entries).count("for the first time") == sum(not row[-1] for row in view)
 
 
 def test_a_class_is_answered_by_country(store, cli, use_store):
