@@ -20,7 +20,7 @@ from compute_assets.store.backend import Backend
 from compute_assets.store.pulls import Pull
 
 PART_KEYS = {name: f"raw_{name}" for name in PARTS}
-_FIX = "Pull that day again once the cause has passed."
+_FIX = "If the source has data for that day, pull it again."
 
 
 @dg.multi_asset(

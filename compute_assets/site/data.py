@@ -37,6 +37,7 @@ _BOOKKEEPING = {
     "all_clouds": "FROM internal.all_clouds WHERE {providers}",
     "all_groups": f"FROM internal.all_groups SEMI JOIN ({_WITH_LATER_SEEDS}) USING (seeds_blob)",
     "all_countries": f"FROM internal.all_countries {_OF_THEIR_SEEDS}",
+    "all_chip_rules": f"SELECT * REPLACE (md5(chip_rule) AS chip_rule) FROM internal.all_chip_rules {_OF_THEIR_SEEDS}",
     "all_overrides": f"FROM internal.all_overrides {_OF_THEIR_SEEDS}",
     "all_accelerators": f"FROM internal.all_accelerators SEMI JOIN {_OF_THE_DAYS} USING (accelerators_hash)",
     "price_lists": "FROM internal.price_lists WHERE snapshot_date <= DATE '{day}' AND {providers}",
