@@ -64,7 +64,7 @@ def test_a_missing_provider_fails_the_job_and_the_site_is_still_written(tmp_path
 
         assert {name: step.returncode for name, step in done.items()} == {
             "bucket": 0,
-            "missed": 0,
+            "missed": 1,  # The mirror lacks the other archives. The step may fail without stopping the job.
             "day": 1,
             "context": 0,
             "site": 0,
