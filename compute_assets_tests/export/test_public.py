@@ -36,7 +36,7 @@ def test_no_marker_is_in_any_byte_of_a_site_or_an_export(marked):
         assert planted in coverage
     for output in ("site", "export"):
         assert holding(marked / output, MARKER) == holding(marked / output, PRICE[:6]) == set()
-        assert holding(marked / output, "rey-1") == set()
+        assert holding(marked / output, "ber-1") == set()
 
 
 def test_a_failure_is_published_as_its_kind_and_a_proxy_without_its_host(marked):
