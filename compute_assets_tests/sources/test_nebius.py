@@ -35,5 +35,6 @@ def test_the_real_archive_gives_tier_1_in_finland_and_france_and_is_domestic_in_
     tiers = query("SELECT country, tier, in_method FROM zone_tiers ORDER BY country")
     assert tiers == [("FI", "tier_1", False), ("FR", "tier_1", False)]
     domestic = "SELECT country, ai_zones_provider_domestic FROM country_profiles WHERE country IN ('FI', 'FR')"
-    assert dict(query(domestic)) == {"FI": 0, "FR": 0}
+    # No known cloud is based in Finland, and Scaleway, which is French, was not observed.
+    assert dict(query(domestic)) == {"FI": None, "FR": None}
     assert query("SELECT status FROM coverage WHERE provider = 'nebius' AND region = 'me-west1'") == [("not_covered",)]

@@ -23,7 +23,7 @@ WORDING = {
     "region_accelerators": {"source_ref", "observed_at"},
     "region_listings": {"source_ref", "observed_at"},
     "instance_prices": {"source_ref", "observed_at"},
-    "coverage": {"detail", "source_ref", "observed_at"},
+    "coverage": {"detail", "failure", "source_ref", "observed_at"},
     "accelerators": {"source", "note"},
 }
 

@@ -237,7 +237,7 @@ def test_the_commands_work_on_a_bucket(s3, cli, tmp_path, monkeypatch):
 
     ok("report", "--out", "page.html")
     assert "Norway" in (tmp_path / "page.html").read_text()
-    ok("export", "--out", "exported")
+    ok("export", "--out", "exported", "--with-import", "fjord")
     assert "osl-1" in next((tmp_path / "exported").rglob("zone_tiers.csv")).read_text()
 
 

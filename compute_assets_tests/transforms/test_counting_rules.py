@@ -68,7 +68,7 @@ def test_what_was_not_read_in_full_is_never_no_gpu():
     assert set(day["zone_instances"]["zone_id"]) == {"seen"}
     status = day.by("coverage", "region", "status")
     assert [status[r] for r in (None, "eu-west-1", "me-south-1", "eu-west-2")] == ["partial"] * 2 + ["failed"] * 2
-    assert day.by("country_shares", "country", "providers_missing") == {"IE": "aws"}
+    assert day.by("country_shares", "country", "providers_missing") == {"IE": "aws,azure,huawei"}
 
 
 def test_edge_government_and_closed_zones_keep_their_country_and_are_not_counted():

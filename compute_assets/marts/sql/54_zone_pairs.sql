@@ -47,7 +47,11 @@ SELECT *, CASE WHEN state <> 'not_observed' THEN least(snapshot_date, CAST(obser
 FROM chosen
 WHERE stands
 UNION ALL BY NAME
-SELECT is_after, day AS snapshot_date, provider, zone_id, region, rules, 'not_observed' AS state FROM chosen WHERE NOT stands;
+SELECT is_after, day AS snapshot_date, provider, zone_id, region, rules, 'not_observed' AS state FROM chosen WHERE NOT stands
+UNION ALL BY NAME
+-- This gives no row. It keeps a filter that no stored country matches from skipping the check of the dates.
+SELECT is_after, CAST(day AS VARCHAR) AS provider, provider AS zone_id, provider AS country, provider AS state
+FROM days WHERE day IS NULL;
 
 COMMENT ON MACRO TABLE compared_states IS 'For each of two days, the row of zone_states that stands for each zone.';
 
