@@ -28,9 +28,8 @@ ui: install  ## Open Dagster at http://127.0.0.1:3000
 test: install-dev  ## The quick suite
 	$(PYTEST) -n 2 --dist loadfile
 
-# Many of these tests wait for a server, so there is one worker more than a small machine has cores.
 test-rest: install-dev  ## Every other suite
-	$(PYTEST) -m 'slow or browser or install or faults or cluster or compatibility' -n 3 --dist loadfile --no-loadscope-reorder --durations 20
+	$(PYTEST) -m 'slow or browser or install or faults or cluster or compatibility' -n 2 --dist loadfile --no-loadscope-reorder --durations 20
 
 test-slow: install-dev
 	$(PYTEST) -m slow -n 2 --dist loadfile

@@ -4,6 +4,8 @@ import compute_assets
 from compute_assets.catalogue import Offering, Zone
 from compute_assets_tests.support.synthetic import catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 DAY = "2026-01-05"
 EU_FINETUNE = ["--params", "70B", "--task", "finetune", "--allowance", "0", "--group", "EU", "--by", "zone"]
 

@@ -10,6 +10,8 @@ from compute_assets.catalogue import Offering, Price
 from compute_assets_tests.support.context import publish_context
 from compute_assets_tests.support.synthetic import catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 DAY = "2026-01-05"
 T4, L4, L40S = (Offering(f"{chip.lower()}.8x", 96, 768, chip, 8) for chip in ("T4", "L4", "L40S"))
 H100, H200 = Offering("p5.48xlarge", 192, 2048, "H100", 8), Offering("p5e.48xlarge", 192, 2048, "H200", 8)
@@ -194,7 +196,6 @@ def test_carbon_is_the_regions_or_else_the_countrys(cli, made, store_path, monke
     assert all(text in table for text in ("0.023c", "1.680r", "others' estimate"))
 
 
-@pytest.mark.slow
 def test_the_picks_in_the_eu_on_a_real_day(cli, use_store, may_store):
     use_store(may_store)
 

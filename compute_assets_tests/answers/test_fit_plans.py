@@ -22,6 +22,8 @@ from compute_assets.planning.picks import Choices
 from compute_assets.reference.seeds import Seeds, load_seeds
 from compute_assets_tests.support.synthetic import catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 OFFERED = {
     Offering("g6.xlarge", 4, 16, "L4", 1): 0.8,
     Offering("g6e.xlarge", 4, 32, "L40S", 1): 1.9,

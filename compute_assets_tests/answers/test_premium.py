@@ -10,6 +10,8 @@ from compute_assets.transforms.countries import run_step
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 TYPES = {
     "big": Offering("big", 96, 999, "H100", 8),
     "small": Offering("small", 4, 16, "L4", 1),

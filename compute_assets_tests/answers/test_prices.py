@@ -12,6 +12,8 @@ from compute_assets.store import pulls
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import Writer, catalogue, norway, publish
 
+pytestmark = pytest.mark.slow
+
 HIGH, MEGA = (Offering(f"a3-{kind}gpu-8g", 208, 1872, "H100", 8) for kind in ("high", "mega"))
 BELGIUM, IOWA = "europe-west1", "us-central1"
 

@@ -17,6 +17,8 @@ from compute_assets.cli.main import build_app
 from compute_assets_tests.support.context import publish_context
 from compute_assets_tests.support.synthetic import catalogue, norway, publish
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND, THIRD, LAST = "2026-01-01", "2026-01-11", "2026-01-31", "2026-02-10"
 DAY_ALONE = "--observed-only"
 

@@ -13,6 +13,8 @@ from compute_assets_tests.support.analyst_world import FIRST, LAST, SECOND, anal
 from compute_assets_tests.support.marts import override
 from compute_assets_tests.support.synthetic import catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 on_three_days = pytest.mark.usefixtures("analyst_store")
 
 INDEPENDENT_COUNT = {
@@ -142,7 +144,6 @@ def test_the_id_is_that_of_the_last_row_and_gives_the_same_rows():
     assert compute_assets.trend(end=SECOND, snapshot=compute_assets.trend().id).equals(rows)
 
 
-@pytest.mark.slow
 def test_seven_real_days_in_any_order_match_an_independent_count(history_store):
     assert (
         compute_assets.trend(store=history_store)[list(INDEPENDENT_COUNT)].to_dict(as_series=False) == INDEPENDENT_COUNT

@@ -20,6 +20,8 @@ def commands():
         arguments = [parameter for parameter in command.params if parameter.param_type_name == "argument"]
         for position, argument in enumerate(arguments):
             yield f"argument {name} {position} takes {argument.nargs}"
+            if argument.nargs == -1:  # Any number.
+                yield f"argument {name} {position} takes 1"
         for parameter in command.params:
             flags = [*parameter.opts, *parameter.secondary_opts]
             for label in [arguments.index(parameter)] if parameter in arguments else flags:

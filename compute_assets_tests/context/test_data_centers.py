@@ -9,6 +9,8 @@ from compute_assets.sources.context.data_centers import parse
 from compute_assets_tests.support.context import CENTERS, FILES, TIMELINES, centers_pull, publish_context
 from compute_assets_tests.support.marts import query
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory, sealed_environment):

@@ -50,6 +50,7 @@ def made(sealed_environment):
     return built("editions", build) / "store"
 
 
+@pytest.mark.slow
 def test_an_id_gives_the_same_figures_after_a_backfill_a_rebuild_and_a_new_context(made, own_copy, tmp_path, cli):
     store = own_copy(made)
     before = files(store)

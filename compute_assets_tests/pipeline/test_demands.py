@@ -15,6 +15,8 @@ from compute_assets_tests.support.marts import query, tiers
 from compute_assets_tests.support.mirror import SyntheticArchive, moto_tree
 from compute_assets_tests.support.synthetic import Writer, catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 TODAY = clock.today()
 EARLIER = TODAY - timedelta(days=3)
 IMPORTED = catalogue({"north": {"imported": ["H100"]}})
@@ -35,7 +37,6 @@ def unmet(store_path, asked, source=None, require=(), named=()):
     return "\n".join(demands.unmet(writer.parsed, TODAY, asked, named))
 
 
-@pytest.mark.slow
 def test_an_import_keeps_the_day_alive_but_the_run_fails(ec2, cli, store_path):
     Writer(store_path).record(TODAY, "nordic", IMPORTED, "file")
     ec2.sign_in()
@@ -91,7 +92,6 @@ def test_a_cloud_outside_the_method_that_nobody_named_fails_no_run(store_path, m
     assert unmet(store_path, ["coreweave"]) == "" and Writer(store_path).inputs(TODAY).pulls["coreweave"].has_failed
 
 
-@pytest.mark.slow
 def test_a_stored_archive_pull_does_not_pass_for_the_api(ec2, archive, cli, store_path):
     ec2.sign_in()
     assert unmet(store_path, ["aws"], source="archive") == "" and not ec2.calls()
@@ -122,7 +122,6 @@ def test_options_win_over_settings_and_wrong_ones_are_refused(store_path):
         Demands.of(None, ["azur"], settings, store)
 
 
-@pytest.mark.slow
 def test_a_scheduled_run_obeys_the_settings_and_fails_after_publishing(ec2, archive, monkeypatch):
     ec2.sign_in()
     for name, value in {"PROVIDERS": "aws", "SOURCE": "archive", "REQUIRE": "aws,gcp"}.items():
@@ -133,7 +132,6 @@ def test_a_scheduled_run_obeys_the_settings_and_fails_after_publishing(ec2, arch
     assert tiers() == {"archived": "tier_3"} and not ec2.calls()
 
 
-@pytest.mark.slow
 def test_a_reason_that_differs_only_in_its_dates_is_stated_once(cli, tmp_path, monkeypatch):
     stale = SyntheticArchive(tmp_path / "mirror")
     stale.commit("2024-01-01", moto_tree({"eu-west-1": {"archived": ["T4"]}}))
@@ -142,7 +140,6 @@ def test_a_reason_that_differs_only_in_its_dates_is_stated_once(cli, tmp_path, m
     assert result.code == 1 and "2 days failed" in result.err and result.err.count("is stale") == 1, result.err
 
 
-@pytest.mark.slow
 def test_a_backfill_publishes_what_there_is_and_states_each_warning_once(archive, cli):
     archive.commit(str(EARLIER + timedelta(1)), moto_tree({"eu-west-1": {"archived": ["T4", "GB200", "GB300"]}}))
     command = ("backfill", "--from", EARLIER, "--to", EARLIER + timedelta(1), "--provider", "aws,gcp")

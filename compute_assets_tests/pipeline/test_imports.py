@@ -15,6 +15,8 @@ from compute_assets.tabular.choices import Choices
 from compute_assets_tests.support.marts import query
 from compute_assets_tests.support.synthetic import Writer, catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 DAY = date(2026, 1, 5)
 STATUS = "SELECT status FROM coverage WHERE provider = 'fjord' AND region IS NULL"
 

@@ -26,6 +26,8 @@ from compute_assets_tests.support.marts import query, with_imports
 from compute_assets_tests.support.pages import by_the_method, page_data, visible_text
 from compute_assets_tests.support.synthetic import catalogue, publish
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = [("report",), ("country", "DE"), ("export", "--out", "out"), ("site", "--out", "site")]
 
 on_three_days = pytest.mark.usefixtures("analyst_store")
@@ -86,7 +88,6 @@ def test_observed_only_gives_the_days_own_zones_and_a_trend_that_ends_at_them(cl
     assert data["countries"]["IE"]["status"] == "not_observed" and "last known" not in visible_text(page).lower()
 
 
-@pytest.mark.slow
 @on_three_days
 @pytest.mark.parametrize("options", [("--date", "2026-01-07"), ("--observed-only",)])
 def test_the_id_that_a_page_cites_gives_that_page_again(cli, options):
@@ -150,7 +151,6 @@ def test_countries_go_by_their_number_of_tier_1_zones_and_providers_by_name(cli)
     )
 
 
-@pytest.mark.slow
 @on_three_days
 def test_changes_lead_with_the_providers_or_say_that_nothing_can_be_compared(cli):
     page, data = written(cli)
@@ -165,7 +165,6 @@ def test_changes_lead_with_the_providers_or_say_that_nothing_can_be_compared(cli
     assert "its data of 6 January 2026 to 9 January" in page and data["trend"]["rows"][0]["snapshot_date"] == SECOND
 
 
-@pytest.mark.slow
 def test_by_last_known_a_provider_that_is_out_of_sight_keeps_its_changes(cli, store_path):
     def google(chip):
         return catalogue({"europe-west1": {"europe-west1-b": [chip]}})
@@ -271,7 +270,6 @@ def test_the_report_is_written_only_to_a_web_page(cli, out, message):
 
 
 @on_three_days
-@pytest.mark.slow
 def test_the_commands_do_not_import_dagster():
     script = f"""
 import sys

@@ -118,7 +118,7 @@ def assert_same_as_marts(page, day, code, prefix):
     counts = {}
     for name, tier, zones in query(f"SELECT country_name, tier, {prefix}zone_count FROM country_shares WHERE {where}"):
         counts.setdefault(name, {})[tier] = zones
-    shown = {row[0]: [int(cell) for cell in row[2:]] for row in cells(page, "#shares tbody tr")}
+    shown = {row[0]: [int(cell) for cell in row[2 : 2 + len(TIERS)]] for row in cells(page, "#shares tbody tr")}
     assert shown == {name: [zones[tier] for tier in TIERS] for name, zones in counts.items()}
     bars = [traces(page, "shares")[name]["x"] for name in TIER_NAMES.values()]
     assert bars == [[row[index] / sum(row) for row in shown.values()] for index in range(len(TIERS))]
@@ -202,7 +202,7 @@ def test_every_figure_downloads_with_its_source_and_the_numbers_of_the_marts(wor
     page = open_page(world / "site/index.html")
     [(day,)], snapshot_id = query("SELECT max(snapshot_date) FROM snapshots"), compute_assets.shares().id
     figures = page.eval_on_selector_all("figure", "all => all.map(figure => figure.id)")
-    assert len(figures) == 12
+    assert len(figures) == 13
     for figure in figures:
         drawing = ElementTree.fromstring(download(page, figure, "svg"))
         text = " ".join(drawing.itertext())

@@ -24,6 +24,8 @@ from compute_assets.store import manifests
 from compute_assets_tests.support.marts import cut_short, everything, files, override, query, tiers
 from compute_assets_tests.support.synthetic import Writer, catalogue, norway, publish
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = date(2026, 1, 1), date(2026, 1, 2)
 HOLD = "import duckdb, sys; con = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); sys.stdin.read()"
 
@@ -123,7 +125,6 @@ def test_concurrent_runs_all_land(store_path):
 
 
 @pytest.mark.parametrize("name", ["moved", "it's [a] *copy*", "year=2026"])
-@pytest.mark.slow
 def test_the_store_can_be_moved(published, store_path, tmp_path, name):
     before = everything()
     moved = store_path.rename(tmp_path / name)
@@ -169,7 +170,6 @@ def test_damaged_marts_are_named_and_the_next_run_restores_them(published, store
 @pytest.mark.parametrize(
     "pattern", ["manifests/*.json", "tables/*/*/zone_instances.parquet", "tables/*/*/zones.parquet"]
 )
-@pytest.mark.slow
 def test_a_damaged_day_stays_in_the_marts_and_its_next_run_mends_it(published, store_path, pattern):
     before = everything()
     cut_short(next(store_path.glob(pattern)))

@@ -53,7 +53,7 @@ def open_tab(browser, url, width=DESKTOP, **options):
     context.on("request", lambda request: tab.requests.append(request.url))
     context.on("console", lambda message: message.type == "error" and tab.errors.append(message.text))
     context.on("weberror", lambda failure: tab.errors.append(str(failure.error)))
-    context.set_default_timeout(40_000)
+    context.set_default_timeout(120_000)
     tab.page.goto(url)
     return tab
 

@@ -57,7 +57,7 @@ def fit(
     utilization: Annotated[Figure, Option("The share of the peak in training. Default: 40.", "PERCENT")] = None,
     precision: Annotated[
         str | None,
-        Option("Of the weights: bf16, fp16, fp8, int8, fp4 or int4. Default: the model's, or bf16.", "FORMAT"),
+        Option("Of the weights. Default: the model's, or bf16.", "bf16|fp16|fp8|int8|fp4|int4"),
     ] = None,
     kv_precision: Annotated[str | None, Option("Of the KV cache. Default: the model's, or bf16.", "FORMAT")] = None,
     allowance: Annotated[
