@@ -242,12 +242,13 @@ def test_print_has_every_row_and_a_brief_takes_two_pages(world, open_report, tmp
     text = "".join(printed(page, paper, tmp_path))
 
     german = query(f"SELECT zone_id FROM zone_tiers_as_of('{AUGUST}') WHERE country = 'DE'")
-    changed = query(f"SELECT zone_id FROM compare_zones('{MAY}', '{AUGUST}', last_known := true)")
+    differing = f"compare_zones('{MAY}', '{AUGUST}', last_known := true)"
+    changed = query(f"SELECT zone_id FROM {differing} WHERE cause = 'provider'")
     profile, changes = (
         text.partition("Zones:Germany")[2],
         text.partition("Whatchanged")[2].partition("Countryprofile")[0],
     )
-    assert len(german) == 12 and all(squeezed(zone) in profile for (zone,) in german)
+    assert len(german) == 15 and all(squeezed(zone) in profile for (zone,) in german)
     assert len(changed) == 54 and all(squeezed(zone) in changes for (zone,) in changed)
     assert "trainlargemodels:GoogleCloud" in text and "Showall" not in text
     assert len(printed(open_report("--country", "US", "--group", "G20"), paper, tmp_path)) == 2
