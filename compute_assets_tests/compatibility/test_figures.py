@@ -69,6 +69,8 @@ def corrected(old, question, clouds):
     """
     missing, homes = clouds
     row = dict(old)
+    if question == "chips" and "gcp G4" in (old["series"] or ()):
+        row["series"] = [*old["series"], "oracle GPU.RTXPRO"]  # The seeds have gained it.
     if question.startswith("fit"):
         # The speeds were bounds, and are now expected figures. The seed knows the network of more series.
         if old["network_gbps"] is None:
