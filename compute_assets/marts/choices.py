@@ -87,22 +87,24 @@ def named_providers(known: Collection[str], texts: list[str], snapshot: str | No
 def own_places(
     con: DuckDBPyConnection, day: date, countries: list[str], groups: list[str], settings: Settings
 ) -> tuple[list[str] | None, Groups]:
-    """Countries and groups as the day's own seeds knew them. A group that they lacked has today's members."""
+    """Countries and groups as the day's own seeds knew them."""
     names = dict(con.sql("SELECT DISTINCT country, country_name FROM country_profiles").fetchall())
-    own, chosen = _own_groups(con, day), {}
+    own, chosen = own_groups(con, day), {}
     for text in groups:
         name = {fold(group): group for group in own}.get(fold(text)) or group_members(text, settings)[0]
-        chosen[name] = own.get(name) or group_members(text, settings)[1]
+        if name not in own:
+            raise InputError(f"That snapshot's seeds had no group {name}. Its groups are {', '.join(sorted(own))}.")
+        chosen[name] = own[name]
     return sorted({country_code(text, names) for text in countries}) or None, chosen
 
 
 def changed_groups(con: DuckDBPyConnection, day: date, groups: Groups) -> list[str]:
     """Those whose members are not the ones that the day was published with."""
-    own = _own_groups(con, day) if groups else {}
+    own = own_groups(con, day) if groups else {}
     return [name for name, members in groups.items() if own and own.get(name) != members]
 
 
-def _own_groups(con: DuckDBPyConnection, day: date) -> Groups:
+def own_groups(con: DuckDBPyConnection, day: date) -> Groups:
     """A day from `BEFORE_CLOUDS` also has those that only the seeds of the release that upgraded the store had."""
     query = f"""
         SELECT country_group, list(country ORDER BY country)

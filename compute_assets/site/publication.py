@@ -80,8 +80,10 @@ class Publication:
     @cached_property
     def groups(self) -> dict[str, list[str]]:
         """With the members that the id gives them."""
-        chosen, settings = self.selection, Settings.load()
-        return choices.own_places(chosen.con, chosen.day, [], sorted(all_groups(settings)), settings)[1]
+        chosen = self.selection
+        added_since = {} if chosen.cited_store else all_groups(Settings.load())
+        groups = added_since | choices.own_groups(chosen.con, chosen.day)
+        return {name: sorted(groups[name]) for name in sorted(groups)}
 
     @cached_property
     def changes(self) -> Changes | None:

@@ -90,9 +90,10 @@ def test_a_chip_in_no_zone_has_no_count_of_zero(cli):
     assert "in no known zone: NVIDIA H100 in azure norwayeast" in words(cli("chips", *options))
 
 
-@pytest.mark.parametrize("command", [("gpus", "--first-seen"), ("trend",)])
-def test_a_history_of_a_chip_in_no_zone_names_its_region(cli, command):
-    result = cli(*command, "--chip", "gb200")
+def test_a_history_of_a_chip_in_no_zone_names_its_region(cli):
+    [first] = cli("gpus", "--first-seen", "--chip", "gb200", "--format", "json").json()
+    assert (first["country"], first["seen_in"], first["first_seen_in_zone"]) == ("BE", "region", None)
+    result = cli("trend", "--chip", "gb200")
     assert "in no known zone: NVIDIA GB200 in gcp europe-west1" in " ".join((result.out + result.err).split())
 
 

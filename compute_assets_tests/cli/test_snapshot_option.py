@@ -30,8 +30,8 @@ def cited(cli, tmp_path_factory, sealed_environment):
     old = publish(store, DAY, aws=catalogue(AWS)).snapshot_id
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COMPUTE_ASSETS_STORE", str(store))
-        answers = {question: cli(*question, "--format", "json").json() for question in QUESTIONS}
-        assert cli("export", "--out", folder / "then", "--instances").code == 0
+        answers = {question: cli(*question, "--observed-only", "--format", "json").json() for question in QUESTIONS}
+        assert cli("export", "--out", folder / "then", "--instances", "--observed-only").code == 0
     seeds = override(
         folder / "seeds",
         tiers="accelerator_model,tier,source\nNVIDIA T4,tier_1,synthetic\n",
@@ -50,13 +50,13 @@ def use_store(cited, store_path, monkeypatch):
 def test_an_id_gives_the_figures_that_were_cited(cli, cited, question):
     _, old, _, answers = cited
     result = cli(*question, "--snapshot", old, "--format", "json")
-    assert result.json() == answers[question] != cli(*question, "--format", "json").json()
+    assert result.json() == answers[question] != cli(*question, "--observed-only", "--format", "json").json()
     assert old in result.err and "superseded" in result.err
 
 
 def test_a_current_id_is_not_called_superseded_and_its_trend_says_why_it_is_short(cli, cited):
     result = cli("country", "DE", "--snapshot", cited[2])
-    assert result.code == 0 and "superseded" not in result.err and "An id names one day" in result.out
+    assert result.code == 0 and "superseded" not in result.err and "This id names one day" in result.out
 
 
 def test_a_group_that_the_snapshot_did_not_know_is_refused(cli, cited):
@@ -82,7 +82,7 @@ def test_a_report_names_its_id_and_does_not_claim_to_be_the_first(cli, cited, tm
 
 def test_marts_alone_serve_a_current_id_and_say_what_an_old_one_needs(cli, cited, tmp_path, monkeypatch):
     folder, old, new, _ = cited
-    expected = cli("shares", "--group", "EU", "--format", "json").json()
+    expected = cli("shares", "--group", "EU", "--observed-only", "--format", "json").json()
     shutil.copy(folder / "store" / "marts.duckdb", tmp_path)
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(tmp_path))
     assert cli("shares", "--snapshot", new, "--group", "EU", "--format", "json").json() == expected
@@ -95,8 +95,7 @@ def test_marts_alone_serve_a_current_id_and_say_what_an_old_one_needs(cli, cited
     ("command", "message"),
     [
         (["shares", "--snapshot", "abc", "--date", DAY], "cannot go with --date"),
-        (["export", "--out", "x", "--snapshot", "abc", "--from", DAY], "cannot go with"),
-        (["export", "--out", "x", "--snapshot", "abc", "--to", DAY], "cannot go with"),
+        (["export", "--out", "x", "--snapshot", "abc", "--max-age", "9"], "cannot go with"),
         (["gpus", "--snapshot", ""], "empty"),
         (["report", "--snapshot", " "], "empty"),
         (["country", "DE", "--snapshot", "abc"], "snapshots --all"),

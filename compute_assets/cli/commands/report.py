@@ -89,11 +89,14 @@ def site(
     # Only a site needs the schemas, which are slow to import.
     from compute_assets.site.site import write_site
 
-    with select(group=list(all_groups(Settings.load())), **scope) as asked:
+    # Asking for every group warns of one that has changed since the day was published.
+    groups = None if scope.get("snapshot") else list(all_groups(Settings.load()))
+    with select(group=groups, **scope) as asked:
         selection = public(asked.everywhere, imports)
         if not quiet:
             output.note(f"Writing the site of {selection.day} ...")
-        first_page = write_site(Publication(selection), asked.groups, out, base_url, force=force)
+        publication = Publication(selection)
+        first_page = write_site(publication, asked.groups or publication.groups, out, base_url, force=force)
         if not quiet:
             output.note(*notes.short_notes(selection, selection.full_id, every_day=True))
     print(first_page)
