@@ -91,7 +91,7 @@ WHERE country = 'US';
 
 -- What has no date is that of the newest snapshot up to the day.
 CREATE VIEW the_snapshot AS
-SELECT snapshot_date, method_version, seeds_blob, accelerators_hash
+SELECT snapshot_date, method_version, coalesce(seeds_blob, '') AS seeds_blob, accelerators_hash
 FROM snapshots LEFT JOIN internal.manifests USING (snapshot_date)
 WHERE snapshot_date <= $day ORDER BY snapshot_date DESC LIMIT 1;
 

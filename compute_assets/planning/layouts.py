@@ -65,7 +65,7 @@ class Machine:
 
     @cached_property
     def share(self) -> float:
-        return float(min(self.count, 1))
+        return min(float(self.count), 1.0)
 
     @cached_property
     def chips(self) -> int:

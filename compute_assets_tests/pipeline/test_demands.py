@@ -144,7 +144,8 @@ def test_a_backfill_publishes_what_there_is_and_states_each_warning_once(archive
     archive.commit(str(EARLIER + timedelta(1)), moto_tree({"eu-west-1": {"archived": ["T4", "GB200", "GB300"]}}))
     command = ("backfill", "--from", EARLIER, "--to", EARLIER + timedelta(1), "--provider", "aws,gcp")
     result = cli(*command)
-    assert result.code == 1 and result.err.count("cannot be reached") == 1, result.err
+    assert result.code == 1 and result.err.count("skypilot-catalog cannot be reached") == 1, result.err
+    assert result.err.count("cost-calculator cannot be reached") == 1
     [warning] = [line for line in result.err.splitlines() if "method's table" in line]
     assert ": NVIDIA GB200, NVIDIA GB300. " in warning
     # These days need no run for AWS, but they do lack what is required.
