@@ -114,8 +114,9 @@ def test_the_site_has_prices_only_if_all_have_an_open_licence(written, outage_st
     prices = pl.read_csv(written / "export/prices_as_of.csv", infer_schema_length=None)
     assert set(prices["part"]) == {"azure_archive_prices", "google_prices", "skypilot_prices"}
     assert not list(written.glob("site/data/prices_as_of.*"))
-    with select(provider="aws") as skypilot, select(provider="gcp", date=MAY) as cyclenerd:
-        assert (has_open_prices(skypilot), has_open_prices(cyclenerd)) == (False, True)
+    with select(provider="gcp") as with_skypilot, select(provider="azure") as under_mit:
+        assert under_mit.read("instance_prices").height
+        assert (has_open_prices(with_skypilot), has_open_prices(under_mit)) == (False, True)
 
 
 def test_the_first_page(written, macros):
