@@ -180,9 +180,11 @@ def undated(table: str, until: date = date.max) -> str:
     """The query for a table that has no date: that of the day, up to `until`, whose seeds came into use last."""
     versions = SEED_TABLES.get(table, "all_accelerators")
     version = "seeds_blob" if table in SEED_TABLES else "accelerators_hash"
+    # Marts of 0.1.0, without their store, have no seeds of their own.
+    otherwise = "(SELECT later_seeds FROM internal.layout)" if table in SEED_TABLES else "NULL"
     return f"""
         SELECT * EXCLUDE {version} FROM internal.{versions} WHERE {version} = (
-            SELECT arg_max({version}, seeds_since) FROM internal.manifests
+            SELECT coalesce(arg_max({version}, seeds_since), {otherwise}) FROM internal.manifests
             SEMI JOIN internal.{versions} USING ({version}) WHERE snapshot_date <= DATE '{until}'
         )
     """

@@ -1,6 +1,7 @@
 """What materializing a table does, and what its page then says. The days are SYNTHETIC."""
 
 import dataclasses
+import functools
 
 import dagster as dg
 import polars as pl
@@ -60,13 +61,16 @@ def test_a_later_run_takes_what_is_staged_and_makes_again_what_is_damaged(pulled
 def test_a_pull_that_arrives_during_a_run_is_published_with_it(pulled, store_path, monkeypatch):
     real, arriving = TABLES["gpu_counts"], [catalogue({"europe-west1": {"b": ["H100"]}})]
 
+    @functools.wraps(real.transform)
     def interrupted(day, zone_tiers, zone_accelerators):
         while arriving:
             Writer(store_path).record(DAY, "gcp", arriving.pop())
         return real.transform(day, zone_tiers, zone_accelerators)
 
     monkeypatch.setitem(TABLES, "gpu_counts", dataclasses.replace(real, transform=interrupted))
-    assert materialized(materialize("gpu_counts"))["gpu_counts"]["dagster/row_count"].value == 2
+    result = materialize("gpu_counts")
+    assert result.success
+    assert materialized(result)["gpu_counts"]["dagster/row_count"].value == 2
     assert tiers() == {"a": "tier_3", "b": "tier_1"}
 
 

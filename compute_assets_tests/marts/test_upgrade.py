@@ -33,7 +33,6 @@ WITHOUT_INSTANCES = [
     "chips h100",
     "roofline --workload batch --country US",
     "report --out report.html",
-    "export --out files",
     "trend --group EU",
 ]
 WITH_INSTANCES = ["fit --params 7B --by zone", "export --instances --out files"]
@@ -79,12 +78,18 @@ def test_the_marts_alone_answer_as_the_whole_store_does(cli, store_path, tmp_pat
     assert [result.err for result in whole if result.code or not result.out] == []
     assert [cli(*command.split()).code for command in WITH_INSTANCES] == [0, 0]
 
+    assert cli("export", "--out", "whole").code == 0
+
     monkeypatch.setenv("COMPUTE_ASSETS_STORE", str(alone))
     assert cli(*WITHOUT_INSTANCES[0].split()) == whole[0]
     assert [path.name for path in alone.iterdir()] == ["marts.duckdb"]
     # Upgraded once here, to save doing it in a copy for each command.
     assert Marts(open_store(Settings.load()), SCHEMAS).update() != []
     assert [cli(*command.split()) for command in WITHOUT_INSTANCES] == whole
+    assert cli("export", "--out", "alone-files").code == 0
+    for table in ("zone_tiers", "country_profiles_as_of", "trend"):
+        assert Path(f"alone-files/{table}.csv").read_text() == Path(f"whole/{table}.csv").read_text()
+    assert pl.read_csv("alone-files/countries.csv").height > 200
     for result in (cli(*command.split()) for command in WITH_INSTANCES):
         assert (result.code, result.out) == (1, "") and "zone_instances" in result.err and "whole store" in result.err
 

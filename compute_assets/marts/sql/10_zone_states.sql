@@ -118,9 +118,9 @@ CREATE OR REPLACE MACRO seeds_differ_on(models, earlier_rules, later_rules) AS E
         AND earlier_rules <> later_rules AND list_contains(models, accelerator_model)
     GROUP BY accelerator_model, chip_rule
     HAVING count(DISTINCT seeds_hash) = 1
-);
+) OR earlier_rules <> later_rules AND split_part(later_rules, ':', 2) NOT IN (SELECT seeds_hash FROM internal.all_chip_rules);
 
-COMMENT ON MACRO seeds_differ_on IS 'Whether the seeds of two snapshots name or tier one of these models differently.';
+COMMENT ON MACRO seeds_differ_on IS 'Whether the seeds of two snapshots name or tier one of these models differently, or are not known.';
 
 
 -- `reseeded` is seeds_differ_on for the zone's chips of both days. `earlier` and `later` are rows of zone_states.
