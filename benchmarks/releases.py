@@ -61,7 +61,7 @@ def questions(folder: Path, repeats: int) -> Iterator[Figure]:
 
 
 def files(folder: Path, repeats: int) -> Iterator[Figure]:
-    yield from _side_by_side(("report", "export --format csv --out marts", "site"), repeats)
+    yield from _side_by_side(("report", "export --format csv --out marts", "site --out site"), repeats)
 
 
 def publishing(folder: Path, repeats: int) -> Iterator[Figure]:
