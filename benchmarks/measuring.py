@@ -11,8 +11,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from compute_assets_tests.support.shared import GUARD, ROOT
-
+# Not taken from the tests' helpers: they import pytest, and this module is also run where that is not installed.
+ROOT = Path(__file__).resolve().parents[1]
+GUARD = ROOT / "compute_assets_tests/support/guard"
 # The product as `make demo` installs it. Beside the test tools, Pandera would import pandas and Hypothesis as well.
 PYTHON = ROOT / ".venv/plain/bin/python"
 
