@@ -69,7 +69,7 @@ class History:
     def breaks(self, **only: Names) -> pl.DataFrame:
         """By day and provider, the `zones` that moved a figure for another reason than the provider: the `detail`."""
         rows = self._of(only).select(_DAY, "breaks").drop_nulls().explode("breaks").unnest("breaks")
-        return rows.group_by(_DAY, "provider", "detail", maintain_order=True).sum()
+        return rows.group_by(_DAY, "provider", "detail").sum().sort(_DAY, "provider", "detail")
 
     def ever(self, kind: str) -> list[str]:
         """Each `country` or `provider` that has had a counted zone."""
